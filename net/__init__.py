@@ -1,0 +1,1 @@
+"""The selector loop, timers, buffered connections and the traffic log. Knows no game."""

@@ -1,0 +1,1 @@
+"""The battlefield, drawn by our own code."""

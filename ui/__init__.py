@@ -1,0 +1,1 @@
+"""Window, text, widgets, keys and sound. Knows no game."""
