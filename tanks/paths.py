@@ -1,0 +1,187 @@
+"""The way to a firing position, found a little at a time so that no map can stall a tick."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from heapq import heappop, heappush
+from random import Random
+
+from world import OBSTACLE, STEP_SECONDS, WALL, Cell, Direction, Terrain, distance, heading
+
+EXPANSIONS_PER_CALL = 40
+#: A search gives up at this size, which bounds a bot's memory on the largest maps.
+MOST_CELLS = 128 * 128
+LONGEST_SHOT = 32
+
+#: Costs are milliseconds of driving, indexed by terrain letter; 0 is closed.
+_COSTS = [round(STEP_SECONDS.get(letter, 0) * 1000) for letter in range(256)]
+#: Guessing a little more than a road costs makes for slightly worse routes, found far sooner.
+_GUESS_PER_CELL = 200
+#: How much driving it is worth to shoot from one cell closer.
+_RANGE_COST = 500
+_ROUTE_SECONDS = 3.0
+_WAYS = tuple(Direction)
+
+
+class Search:
+    """A resumable A* from the goals back to the driver, who may move while it runs."""
+
+    def __init__(
+        self, terrain: Terrain, goals: Mapping[Cell, int], closed: Collection[Cell], driver: Cell
+    ) -> None:
+        """`goals` gives each goal's handicap: a worse one wins only if it is that much nearer."""
+        self._terrain = terrain
+        self._settled = {self._index(cell) for cell in closed}
+        self._cost: dict[int, int] = {}
+        self._onward: dict[int, int] = {}
+        # Priority and cell share one int, which compares fast and gives the collector no work.
+        self._frontier: list[int] = []
+        for cell, handicap in goals.items():
+            at = self._index(cell)
+            self._cost[at] = handicap
+            priority = handicap + _GUESS_PER_CELL * distance(cell, driver)
+            heappush(self._frontier, priority * len(terrain.cells) + at)
+
+    @property
+    def exhausted(self) -> bool:
+        return not self._frontier or len(self._settled) > MOST_CELLS
+
+    def covers(self, cell: Cell) -> bool:
+        at = self._index(cell)
+        return at in self._settled and at in self._cost
+
+    def direction_from(self, cell: Cell) -> Direction | None:
+        """The next step from a covered cell, or None on arrival."""
+        onward = self._onward.get(self._index(cell))
+        if onward is None:
+            return None
+        return heading(cell, (onward % self._terrain.width, onward // self._terrain.width))
+
+    def grow_towards(self, driver: Cell) -> None:
+        if self.covers(driver) or self.exhausted:
+            return
+        cells, width = self._terrain.cells, self._terrain.width
+        frontier, settled, costs = self._frontier, self._settled, self._cost
+        area, wanted, (driver_x, driver_y) = len(cells), self._index(driver), driver
+        for _ in range(EXPANSIONS_PER_CALL):
+            if not frontier:
+                return
+            at = heappop(frontier) % area
+            if at in settled:
+                continue
+            settled.add(at)
+            cost, x = costs[at] + _COSTS[cells[at]], at % width
+            for near in (at - width, at + width, at - (x > 0), at + (x < width - 1)):
+                if near in settled or not 0 <= near < area or not _COSTS[cells[near]]:
+                    continue
+                if near not in costs or cost < costs[near]:
+                    costs[near], self._onward[near] = cost, at
+                    away = abs(near % width - driver_x) + abs(near // width - driver_y)
+                    heappush(frontier, (cost + _GUESS_PER_CELL * away) * area + near)
+            if at == wanted:
+                return
+
+    def _index(self, cell: Cell) -> int:
+        return cell[1] * self._terrain.width + cell[0]
+
+
+def firing_positions(
+    terrain: Terrain, target: Cell, standoff: int, closed: Collection[Cell], reach: int
+) -> dict[Cell, int]:
+    """The cells in line with the target, handicapped for bad ground and for range."""
+    positions = {}
+    for way in _WAYS:
+        for steps in range(1, reach + 1):
+            cell = target[0] + way.dx * steps, target[1] + way.dy * steps
+            letter = terrain.at(cell)
+            if letter == WALL or cell in closed:
+                break
+            if _COSTS[letter]:
+                positions[cell] = _COSTS[letter] + _RANGE_COST * max(0, steps - standoff)
+    return positions
+
+
+class Navigator:
+    """Steers one tank towards a moving target, by the last route until the next is ready."""
+
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
+        self._route: Search | None = None
+        self._search: Search | None = None
+        self._size = 0, 0
+        self._target = 0, 0
+        self._standoff = 0
+        self._stale_at = 0.0
+        self._tries: Counter[Cell] = Counter()
+        #: The last search found no way to its target.
+        self.baffled = False
+
+    @property
+    def searching(self) -> bool:
+        return self._search is not None
+
+    def plan(
+        self,
+        terrain: Terrain,
+        here: Cell,
+        target: Cell,
+        standoff: int,
+        closed: Collection[Cell],
+        now: float,
+    ) -> None:
+        """Do one call's share of the searching."""
+        if self._size != (terrain.width, terrain.height):
+            self._size = terrain.width, terrain.height
+            self._route = self._search = None
+        if self._search is None:
+            if self._route_serves(here, target, standoff, now):
+                return
+            # Further off than the driver is, a position only helps when the near ones are cut off.
+            reach = LONGEST_SHOT if self.baffled else min(distance(here, target), 2 * standoff)
+            goals = firing_positions(terrain, target, standoff, closed, reach)
+            self._search = Search(terrain, goals, closed, here)
+            self._target, self._standoff = target, standoff
+        self._search.grow_towards(here)
+        found = self._search.covers(here)
+        if found or self._search.exhausted:
+            self._route, self._search = self._search if found else None, None
+            self._stale_at = now + _ROUTE_SECONDS
+            self.baffled = not found
+            if found or len(self._tries) > MOST_CELLS:
+                self._tries.clear()
+
+    def next_step(self, terrain: Terrain, here: Cell, closed: Collection[Cell]) -> Direction | None:
+        if self._route and self._route.covers(here):
+            way = self._route.direction_from(here)
+            if way is None or (terrain.drivable(cell := way.beyond(here)) and cell not in closed):
+                return way
+            self._route = None
+        return self._feel_the_way(terrain, here, closed)
+
+    def _route_serves(self, here: Cell, target: Cell, standoff: int, now: float) -> bool:
+        return (
+            self._route is not None
+            and self._route.covers(here)
+            and now < self._stale_at
+            and standoff == self._standoff
+            and distance(target, self._target) <= distance(here, target) // 6
+        )
+
+    def _feel_the_way(
+        self, terrain: Terrain, here: Cell, closed: Collection[Cell]
+    ) -> Direction | None:
+        """With no route, head for the target but tire of old ground. Unknown letters get a try."""
+
+        def reluctance(cell: Cell) -> float:
+            slowness = STEP_SECONDS.get(terrain.at(cell), 1.0)
+            weariness = self._tries[cell] + slowness
+            return distance(cell, self._target) + 4 * weariness + self._rng.random()
+
+        around = (way.beyond(here) for way in _WAYS)
+        free = [c for c in around if terrain.at(c) not in (WALL, OBSTACLE) and c not in closed]
+        if not free:
+            return None
+        best = min(free, key=reluctance)
+        self._tries[best] += 1
+        return heading(here, best)
