@@ -11,10 +11,9 @@ from typing import NamedTuple
 from protocol import Command
 from tanks.bot_controls import Controls
 from tanks.bot_senses import Lookout, Quarry
-from tanks.paths import LONGEST_SHOT, Navigator
+from tanks.paths import LONGEST_SHOT, Navigator, step_seconds
 from world import (
     RELOAD_SECONDS,
-    STEP_SECONDS,
     TICK_SECONDS,
     Cell,
     Direction,
@@ -42,7 +41,7 @@ class Skill(NamedTuple):
     #: The range from which it likes to shoot.
     standoff: int
     leads: bool
-    #: Whether it leaves the enemy's line of fire to reload.
+    #: Whether it leaves the enemy's line of fire to reload, until misses make it charge.
     weaves: bool
 
 
@@ -57,8 +56,10 @@ SKILLS = {
 
 #: Another enemy must be this much nearer to draw a bot off its target.
 LOYALTY_CELLS = 3
-#: Two bots that mirror each other's steps fall out of time by hesitating this often.
-HESITATION = 0.15
+#: Two tanks that keep stepping into each other's last row never meet, so one must lie in wait.
+AMBUSH_CHANCE = 0.3
+AMBUSH_SECONDS = 0.6
+#: An enemy that cannot be reached is the last choice for this long.
 SHUN_SECONDS = 10.0
 _WAYS = tuple(Direction)
 
@@ -72,6 +73,7 @@ class Bot:
         self._lookout = Lookout(self._skill.reaction, self._skill.alertness, rng)
         self._navigator = Navigator(rng)
         self._quarry: Quarry | None = None
+        self._ambush_until = -math.inf
         self._shunned_until: dict[tuple[str, int], float] = {}
 
     def think(
@@ -89,7 +91,7 @@ class Bot:
         commands = []
         aim = self._firing_line(terrain, me.cell, quarry, now) if controls.can_fire(now) else None
         if aim:
-            commands.append(controls.aim(me, aim, now))
+            commands.append(controls.aim(aim, now))
             if controls.turret_turns or me.hull is aim:
                 quarry.misses += 1
                 reload = RELOAD_SECONDS + self._about(self._skill.fire_rest)
@@ -143,7 +145,9 @@ class Bot:
     ) -> None:
         # Every miss draws the bot closer, and point-blank nothing is dodged or cancelled.
         standoff = max(1, self._skill.standoff - quarry.misses)
-        self._navigator.plan(terrain, here, quarry.cell, standoff, closed, now)
+        if not self._navigator.plan(terrain, here, quarry.cell, standoff, closed, now):
+            shunned = {owner: end for owner, end in self._shunned_until.items() if end > now}
+            self._shunned_until = shunned | {quarry.owner: now + SHUN_SECONDS}
 
     def _step(
         self, terrain: Terrain, me: Tank, quarry: Quarry, closed: Collection[Cell], now: float
@@ -153,29 +157,41 @@ class Bot:
             return self._sidestep(terrain, here, quarry, closed)
         weaving = (
             self._skill.weaves
+            and quarry.misses <= self._skill.standoff
             and self._controls.turret_turns
             and not self._controls.loaded_by(now + TICK_SECONDS)
         )
         if weaving and terrain.line_of_fire(quarry.cell, here):
             return self._sidestep(terrain, here, quarry, closed)
-        if self._rng.random() < HESITATION:
+        if now < self._ambush_until:
             return None
         way = self._navigator.next_step(terrain, here, closed)
         if way is None or self._lookout.threatens(terrain, way.beyond(here)):
             return None
-        return None if weaving and terrain.line_of_fire(quarry.cell, way.beyond(here)) else way
+        if not terrain.line_of_fire(quarry.cell, way.beyond(here)):
+            return way
+        if weaving:
+            return None
+        if quarry.is_moving(terrain) and self._rng.random() < AMBUSH_CHANCE:
+            self._ambush_until = now + self._about(AMBUSH_SECONDS)
+            return None
+        return way
 
     def _sidestep(
         self, terrain: Terrain, here: Cell, quarry: Quarry, closed: Collection[Cell]
     ) -> Direction | None:
-        """The way to the firmest ground that is out of every line of fire."""
-        waits = {
-            way: STEP_SECONDS[terrain.at(cell)] + self._rng.random() / 100
+        """The way out of the shots' path: out of the enemy's sight if it can, onto firm ground."""
+
+        def risk(way: Direction) -> tuple[bool, float, float]:
+            cell = way.beyond(here)
+            exposed = terrain.line_of_fire(quarry.cell, cell) is not None
+            return exposed, step_seconds(terrain, cell), self._rng.random()
+
+        ways = [
+            way
             for way in _WAYS
             if terrain.drivable(cell := way.beyond(here))
             and cell not in closed
-            and cell != quarry.cell
-            and not terrain.line_of_fire(quarry.cell, cell)
             and not self._lookout.threatens(terrain, cell)
-        }
-        return min(waits, key=waits.__getitem__, default=None)
+        ]
+        return min(ways, key=risk, default=None)

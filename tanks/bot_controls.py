@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from protocol import FIRE, Command, Verb
-from world import ROAD, STEP_SECONDS, TICK_SECONDS, Cell, Direction, Tank, Terrain
+from tanks.paths import step_seconds
+from world import TICK_SECONDS, Cell, Direction, Tank, Terrain
 
 #: A command with no visible effect after this long was ignored.
 PATIENCE_SECONDS = 0.6
@@ -18,22 +19,25 @@ class Controls:
         #: False while the server seems to ignore `T`.
         self.turret_turns = True
         self._turret: Direction | None = None
-        self._turret_due_at = math.inf
+        self._aim: Direction | None = None
+        self._aim_due_at = math.inf
         self._stepping_from: tuple[Cell, Direction] | None = None
         self._stepped_at = self._ready_at = self._loaded_at = -math.inf
         self._rest = 0.0
 
     def watch(self, terrain: Terrain, me: Tank, now: float) -> None:
-        if me.turret is not self._turret:
-            self._turret, self._turret_due_at = me.turret, math.inf
-            self.turret_turns |= me.turret is not me.hull
-        elif now > self._turret_due_at:
+        if me.turret is self._aim:
+            self._aim_due_at = math.inf
+            # A turret that only followed the hull proves nothing.
+            self.turret_turns |= me.turret not in (self._turret, me.hull)
+        elif now > self._aim_due_at:
             self.turret_turns = False
+        self._turret = me.turret
         if self._stepping_from:
-            wait = STEP_SECONDS.get(terrain.at(me.cell), STEP_SECONDS[ROAD])
             if me.cell != self._stepping_from[0]:
                 self._stepping_from = None
-                self._ready_at = self._stepped_at + wait + self._rest - EARLY_SECONDS
+                wait = step_seconds(terrain, me.cell) + self._rest
+                self._ready_at = self._stepped_at + wait - EARLY_SECONDS
             elif me.hull is not self._stepping_from[1] or now > self._stepped_at + PATIENCE_SECONDS:
                 self._stepping_from = None
 
@@ -51,9 +55,8 @@ class Controls:
         self._stepping_from, self._stepped_at, self._rest = (me.cell, me.hull), now, rest
         return Command(Verb.GO, way)
 
-    def aim(self, me: Tank, way: Direction, now: float) -> Command:
-        if way is not me.turret:
-            self._turret_due_at = min(self._turret_due_at, now + PATIENCE_SECONDS)
+    def aim(self, way: Direction, now: float) -> Command:
+        self._aim, self._aim_due_at = way, min(self._aim_due_at, now + PATIENCE_SECONDS)
         return Command(Verb.TURRET, way)
 
     def fire(self, now: float, reload: float) -> Command:

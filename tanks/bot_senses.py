@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Iterable
 from random import Random
 
-from world import ROAD, STEP_SECONDS, Cell, Direction, Shot, Tank, Terrain, distance, heading
+from tanks.paths import step_seconds
+from world import Cell, Direction, Shot, Tank, Terrain, distance, heading
 
 #: Shots further off than this are not worth a thought yet.
 ALERT_RANGE = 16
@@ -28,7 +29,8 @@ class Quarry:
         self._unnoticed: deque[tuple[float, Cell]] = deque()
         self._course: Direction | None = None
         self._steady = False
-        self._moved_at = self._seen_at = -math.inf
+        self._moved_at = -math.inf
+        self._seen_at = 0.0
 
     def watch(self, tank: Tank, now: float) -> None:
         if tank.health != self._health:
@@ -41,18 +43,18 @@ class Quarry:
                 self._steady = course is self._course
                 self.cell, self._course, self._moved_at = cell, course, self._seen_at
 
+    def is_moving(self, terrain: Terrain) -> bool:
+        return self._seen_at - self._moved_at <= step_seconds(terrain, self.cell) * STOPPED_AFTER
+
     def expected_cell(self, terrain: Terrain, when: float) -> Cell:
         """Where it will be if it holds its course. One step alone is not yet a course."""
         cell = self.cell
-        if self._course is None or not self._steady:
+        if self._course is None or not self._steady or not self.is_moving(terrain):
             return cell
-        wait = STEP_SECONDS.get(terrain.at(cell), STEP_SECONDS[ROAD])
-        if self._seen_at - self._moved_at > wait * STOPPED_AFTER:
-            return cell
-        leaves_at = self._moved_at + wait
+        leaves_at = self._moved_at + step_seconds(terrain, cell)
         while leaves_at <= when and terrain.drivable(ahead := self._course.beyond(cell)):
             cell = ahead
-            leaves_at += STEP_SECONDS[terrain.at(cell)]
+            leaves_at += step_seconds(terrain, cell)
         return cell
 
 

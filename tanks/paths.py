@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from heapq import heappop, heappush
 from random import Random
 
-from world import OBSTACLE, STEP_SECONDS, WALL, Cell, Direction, Terrain, distance, heading
+from world import GRASS, OBSTACLE, STEP_SECONDS, WALL, Cell, Direction, Terrain, distance, heading
 
-EXPANSIONS_PER_CALL = 40
+EXPANSIONS_PER_CALL = 64
 #: A search gives up at this size, which bounds a bot's memory on the largest maps.
 MOST_CELLS = 128 * 128
 LONGEST_SHOT = 32
@@ -21,7 +21,14 @@ _GUESS_PER_CELL = 200
 #: How much driving it is worth to shoot from one cell closer.
 _RANGE_COST = 500
 _ROUTE_SECONDS = 3.0
+#: A search is dropped when its target has gone this far, and further than it is from the driver.
+_STRAYED_CELLS = 16
 _WAYS = tuple(Direction)
+
+
+def step_seconds(terrain: Terrain, cell: Cell) -> float:
+    """How long entering a cell holds a tank back. An unknown letter is taken for grass."""
+    return STEP_SECONDS.get(terrain.at(cell), STEP_SECONDS[GRASS])
 
 
 class Search:
@@ -87,12 +94,12 @@ class Search:
 
 
 def firing_positions(
-    terrain: Terrain, target: Cell, standoff: int, closed: Collection[Cell], reach: int
+    terrain: Terrain, target: Cell, standoff: int, closed: Collection[Cell]
 ) -> dict[Cell, int]:
     """The cells in line with the target, handicapped for bad ground and for range."""
     positions = {}
     for way in _WAYS:
-        for steps in range(1, reach + 1):
+        for steps in range(1, LONGEST_SHOT + 1):
             cell = target[0] + way.dx * steps, target[1] + way.dy * steps
             letter = terrain.at(cell)
             if letter == WALL or cell in closed:
@@ -114,8 +121,6 @@ class Navigator:
         self._standoff = 0
         self._stale_at = 0.0
         self._tries: Counter[Cell] = Counter()
-        #: The last search found no way to its target.
-        self.baffled = False
 
     @property
     def searching(self) -> bool:
@@ -129,27 +134,27 @@ class Navigator:
         standoff: int,
         closed: Collection[Cell],
         now: float,
-    ) -> None:
-        """Do one call's share of the searching."""
+    ) -> bool:
+        """Do one call's share of the searching. False when a search ends with no way found."""
         if self._size != (terrain.width, terrain.height):
             self._size = terrain.width, terrain.height
             self._route = self._search = None
-        if self._search is None:
+        strayed = distance(target, self._target) > max(_STRAYED_CELLS, distance(here, target))
+        if self._search is None or strayed:
             if self._route_serves(here, target, standoff, now):
-                return
-            # Further off than the driver is, a position only helps when the near ones are cut off.
-            reach = LONGEST_SHOT if self.baffled else min(distance(here, target), 2 * standoff)
-            goals = firing_positions(terrain, target, standoff, closed, reach)
+                return True
+            goals = firing_positions(terrain, target, standoff, closed)
             self._search = Search(terrain, goals, closed, here)
             self._target, self._standoff = target, standoff
         self._search.grow_towards(here)
-        found = self._search.covers(here)
-        if found or self._search.exhausted:
-            self._route, self._search = self._search if found else None, None
+        if self._search.covers(here):
+            self._route, self._search = self._search, None
             self._stale_at = now + _ROUTE_SECONDS
-            self.baffled = not found
-            if found or len(self._tries) > MOST_CELLS:
-                self._tries.clear()
+            self._tries.clear()
+        elif self._search.exhausted:
+            self._route = self._search = None
+            return False
+        return True
 
     def next_step(self, terrain: Terrain, here: Cell, closed: Collection[Cell]) -> Direction | None:
         if self._route and self._route.covers(here):
@@ -174,8 +179,7 @@ class Navigator:
         """With no route, head for the target but tire of old ground. Unknown letters get a try."""
 
         def reluctance(cell: Cell) -> float:
-            slowness = STEP_SECONDS.get(terrain.at(cell), 1.0)
-            weariness = self._tries[cell] + slowness
+            weariness = self._tries[cell] + step_seconds(terrain, cell)
             return distance(cell, self._target) + 4 * weariness + self._rng.random()
 
         around = (way.beyond(here) for way in _WAYS)
@@ -183,5 +187,7 @@ class Navigator:
         if not free:
             return None
         best = min(free, key=reluctance)
+        if len(self._tries) > MOST_CELLS:
+            self._tries.clear()
         self._tries[best] += 1
         return heading(here, best)
