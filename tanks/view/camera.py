@@ -13,7 +13,7 @@ from world import Tank, Terrain
 
 #: A map is shown whole if its cells can be at least this many pixels wide.
 SMALLEST_CELL = 18
-LARGEST_CELL = 80
+LARGEST_CELL = 64
 #: A scrolling view shows about this many cells along its shorter side.
 CELLS_ACROSS = 19
 #: The camera closes most of its distance to the subject in this time.

@@ -14,7 +14,7 @@ from tanks.scene import Happening, Owner, Point, Scene, What
 from tanks.view import sprites
 from tanks.view.camera import View
 from tanks.view.paint import INK, WHITE, clamp, draw_glow, polar
-from tanks.view.sprites import FLAME, SPARK
+from tanks.view.sprites import EMBER, FLAME, SPARK
 from ui.theme import Colour
 from world import WALL, Direction, Terrain, distance
 
@@ -38,7 +38,6 @@ SPRAYS = 16
 SOOT: Colour = (26, 22, 20)
 SMOKE: Colour = (62, 60, 62)
 DUST: Colour = (214, 196, 172)
-EMBER: Colour = (206, 56, 20)
 
 
 class Particle(NamedTuple):
@@ -148,7 +147,7 @@ def _draw_dust(target: pygame.Surface, view: View, effect: Effect, at: Point, re
     spread = reach * _ease_out(effect.progress)
     for angle, speed, _ in effect.particles[::2]:
         centre = view.pixel(polar(angle, spread * speed, at))
-        draw_glow(target, DUST, centre, view.cell * reach * 0.7, 0.8 * (1 - effect.progress))
+        draw_glow(target, DUST, centre, view.cell * reach * 0.7, 0.55 * (1 - effect.progress))
 
 
 def _draw_sparks(
@@ -176,6 +175,7 @@ def _draw_explosion(target: pygame.Surface, view: View, effect: Effect) -> None:
         for angle, speed, size in effect.particles:
             centre = view.pixel(polar(angle, 0.8 * scale * speed * _ease_out(burnt * 1.5), at))
             draw_glow(target, colour, centre, cell * size * scale * 0.65, 2 * (1 - burnt / lasts))
+    draw_glow(target, SPARK, view.pixel(at), cell * 0.45, 2 - 3 * burnt)
     draw_glow(target, WHITE, view.pixel(at), cell * 0.9, 1 - 4 * burnt)
 
     flown = progress / 0.6

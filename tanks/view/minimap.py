@@ -8,12 +8,12 @@ import pygame
 
 from tanks.scene import Point, Scene
 from tanks.view.camera import View
-from tanks.view.paint import INK, WHITE, Canvas, Pixel, blit_centred, star
+from tanks.view.paint import INK, WHITE, Canvas, Pixel, blit_centred, mix, star
 from tanks.view.sprites import WRECK, colour_of
 from tanks.view.textures import COLOURS, UNKNOWN
 from ui import theme
 from ui.theme import Colour
-from world import Tank, Terrain
+from world import OBSTACLE, WALL, Tank, Terrain
 
 #: The minimap takes at most this share of the area's width and height, and so many pixels.
 SHARE = 0.26
@@ -23,11 +23,9 @@ LEAST_ROOM = 32
 THINNEST = 10
 MARGIN = 10
 DOT, STAR = 8, 17
-#: Dimmed, so that the tanks stand out.
-_PALETTE = [
-    tuple(channel * 3 // 4 for channel in COLOURS.get(letter, COLOURS[UNKNOWN]))
-    for letter in range(256)
-]
+#: There is no room for patterns here, so what blocks the way is told by darkness alone.
+_SHADES = COLOURS | {WALL: (44, 20, 16), OBSTACLE: (84, 88, 98)}
+_PALETTE = [mix(_SHADES.get(letter, COLOURS[UNKNOWN]), INK, 0.15) for letter in range(256)]
 
 
 class Minimap:

@@ -17,12 +17,13 @@ from world import FULL_HEALTH, SHOT_DAMAGE, Direction
 DEGREES = {Direction.RIGHT: 0, Direction.UP: 90, Direction.LEFT: 180, Direction.DOWN: 270}
 #: Ports next to each other get hues far apart, and the next saturation and value.
 HUES, HUE_STRIDE = 23, 9
-TONES = (0.78, 0.95), (0.52, 1.0), (0.88, 0.78)
+TONES = (0.78, 0.95), (0.52, 1.0), (0.72, 0.8)
 DEGREES_ASKEW = 12
 WRECK: Colour = (74, 70, 68)
 TRACK: Colour = (44, 46, 52)
 TREAD: Colour = (122, 126, 134)
 GUNMETAL: Colour = (214, 219, 226)
+EMBER: Colour = (206, 56, 20)
 FLAME: Colour = (255, 132, 28)
 SPARK: Colour = (255, 226, 120)
 TREAD_PITCH = 0.14
@@ -32,7 +33,6 @@ SPAN = 1.3
 MUZZLE = 0.6
 LONGEST_TRACER = 1.3
 TRACER_QUARTERS = 4
-LOW_HEALTH = SHOT_DAMAGE
 
 
 @lru_cache(maxsize=1024)
@@ -136,7 +136,7 @@ def health_bar(health: int, cell: int) -> pygame.Surface:
     pitch, height = max(round(cell * 0.2), 4), max(cell // 12, 2)
     bar = pygame.Surface((notches * pitch + 1, height + 2), depth=32)
     bar.fill(theme.RAISED)
-    colour = theme.BAD if health <= LOW_HEALTH else theme.GOOD
+    colour = theme.BAD if health <= SHOT_DAMAGE else theme.GOOD
     bar.fill(colour, (0, 0, max(notches * pitch * health // FULL_HEALTH, 2), height + 2))
     for notch in range(notches):
         pygame.draw.rect(bar, INK, (notch * pitch, 0, pitch + 1, height + 2), 1)
@@ -164,9 +164,9 @@ def shell(cell: int, degrees: int, tracer: int) -> tuple[pygame.Surface, tuple[i
         canvas.disc((*FLAME, round(170 * share**2)), (0, 0), 0.34 - 0.2 * share)
     for step in range(steps if tracer else 0):
         share = (step + 1) / steps
-        paint = (*mix(FLAME, SPARK, share**2), round(255 * share))
+        paint = (*mix(EMBER, SPARK, share**3), round(255 * share**0.7))
         canvas.bar(paint, (-length * (1 - share), 0), (0.01, 0), 0.03 + 0.13 * share)
-    canvas.disc(mix(FLAME, (150, 20, 0), 0.6), (0, 0), 0.14)
+    canvas.disc(mix(EMBER, INK, 0.45), (0, 0), 0.155)
     canvas.disc(SPARK, (0, 0), 0.11)
     canvas.disc(WHITE, (0, 0), 0.08)
     image = canvas.image(degrees)

@@ -51,8 +51,14 @@ def noise(cell: int, bumps: int, depth: int, rng: Random) -> pygame.Surface:
 def texture(letter: int, cell: int) -> pygame.Surface:
     rng = Random(letter)
     canvas = Canvas(cell, PERIOD, MORTAR if letter == WALL else COLOURS[letter])
-    painters = {GRASS: _paint_blades, SWAMP: _paint_ripples, WALL: _paint_bricks}
-    painters.get(letter, _paint_grit)(canvas, COLOURS[letter], rng)
+    painters = {
+        ROAD: _paint_slabs,
+        OBSTACLE: _paint_grit,
+        GRASS: _paint_blades,
+        SWAMP: _paint_ripples,
+        WALL: _paint_bricks,
+    }
+    painters[letter](canvas, COLOURS[letter], rng)
     image = canvas.image()
     image.blit(noise(cell, 5, 9, rng), (0, 0), special_flags=pygame.BLEND_RGB_ADD)
     image.blit(noise(cell, 18, 7, rng), (0, 0), special_flags=pygame.BLEND_RGB_SUB)
@@ -70,6 +76,17 @@ def _scatter(count: int, rng: Random, margin: float) -> Iterator[Point]:
     for index in range(across * across):
         xs, ys = copies(index % across), copies(index // across)
         yield from ((x, y) for x in xs for y in ys)
+
+
+def _paint_slabs(canvas: Canvas, base: Colour, rng: Random) -> None:
+    """One faint slab a cell, so that a player can tell who is in the line of fire."""
+    joint = 0.03
+    canvas.box(mix(base, BLACK, 0.075), (-PERIOD / 2, -PERIOD / 2, PERIOD, PERIOD))
+    for row in range(PERIOD):
+        for column in range(PERIOD):
+            slab = column - PERIOD / 2, row - PERIOD / 2, 1 - joint, 1 - joint
+            canvas.box(mix(base, WHITE, rng.uniform(0, 0.05)), slab, 0.08)
+    _paint_grit(canvas, base, rng)
 
 
 def _paint_grit(canvas: Canvas, base: Colour, rng: Random) -> None:
