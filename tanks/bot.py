@@ -101,10 +101,13 @@ class Bot:
             # Living tanks further off will have moved by the time we get there.
             closed = {t.cell for t in others if not t.health or distance(t.cell, me.cell) == 1}
             self._plan(terrain, me.cell, quarry, closed, now)
-            if controls.can_go(now) and (
-                way := aim or self._step(terrain, me, quarry, closed, now)
-            ):
-                commands.append(controls.go(me, way, now, self._about(self._skill.step_rest)))
+            if controls.can_go(now):
+                if aim is None:
+                    way = self._step(terrain, me.cell, quarry, closed, now)
+                else:  # The server ignores `T`, so the hull has to do the aiming.
+                    way = None if self._lies_in_wait(terrain, quarry, now) else aim
+                if way:
+                    commands.append(controls.go(me, way, now, self._about(self._skill.step_rest)))
         return commands
 
     def _about(self, seconds: float) -> float:
@@ -150,9 +153,8 @@ class Bot:
             self._shunned_until = shunned | {quarry.owner: now + SHUN_SECONDS}
 
     def _step(
-        self, terrain: Terrain, me: Tank, quarry: Quarry, closed: Collection[Cell], now: float
+        self, terrain: Terrain, here: Cell, quarry: Quarry, closed: Collection[Cell], now: float
     ) -> Direction | None:
-        here = me.cell
         if self._lookout.threatens(terrain, here):
             return self._sidestep(terrain, here, quarry, closed)
         weaving = (
@@ -170,12 +172,13 @@ class Bot:
             return None
         if not terrain.line_of_fire(quarry.cell, way.beyond(here)):
             return way
-        if weaving:
-            return None
-        if quarry.is_moving(terrain) and self._rng.random() < AMBUSH_CHANCE:
+        return None if weaving or self._lies_in_wait(terrain, quarry, now) else way
+
+    def _lies_in_wait(self, terrain: Terrain, quarry: Quarry, now: float) -> bool:
+        free = now >= self._ambush_until
+        if free and quarry.is_moving(terrain) and self._rng.random() < AMBUSH_CHANCE:
             self._ambush_until = now + self._about(AMBUSH_SECONDS)
-            return None
-        return way
+        return now < self._ambush_until
 
     def _sidestep(
         self, terrain: Terrain, here: Cell, quarry: Quarry, closed: Collection[Cell]

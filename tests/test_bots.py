@@ -78,6 +78,12 @@ def test_twins_in_a_corridor_do_not_cancel_shots_for_ever(level):
         assert game.place((0, 0), (length - 1, 0)).play(20)
 
 
+def test_bots_that_aim_by_hull_do_not_waltz_for_ever():
+    for seed in range(30):
+        players = [player(Level.HARD, seed), player(Level.HARD, seed + 100)]
+        assert Game(field(2, 2), players, rules=NO_TURRET).place((0, 0), (1, 1)).play(30)
+
+
 def test_the_same_seed_plays_the_same_round():
     def outcome():
         game = Game(mapfile.built_in("marsh"), [player(Level.HARD, 1), player(Level.NORMAL, 2)])
