@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from world import FULL_HEALTH, Cell, Direction, Tank, Terrain
@@ -60,10 +60,10 @@ def _words(data: bytes) -> list[bytes]:
 
 
 class Kind(Enum):
-    FRAME = auto()  # what stood between ^ and $
-    TEXT = auto()  # bytes between frames
-    UNFINISHED = auto()  # a frame that a new ^ cut short
-    OVERSIZE = auto()  # the start of a frame that is being skipped
+    FRAME = "what stood between ^ and $"
+    TEXT = "bytes between frames"
+    UNFINISHED = "a new ^ came before this frame's $"
+    OVERSIZE = "the frame is too long"
 
 
 class Piece(NamedTuple):
@@ -76,7 +76,7 @@ class Framer:
 
     def __init__(self, limit: int) -> None:
         self._room = limit - len(b"^$")
-        self._inside = False
+        self.in_frame = False
         self._skipping = False
         self._held = bytearray()
 
@@ -86,31 +86,31 @@ class Framer:
         while True:
             caret = data.find(b"^", start)
             stop = len(data) if caret < 0 else caret
-            if self._inside:
+            if self.in_frame:
                 start = self._continue_frame(data, start, stop, pieces)
             if start < stop:
                 pieces.append(Piece(Kind.TEXT, data[start:stop]))
             if caret < 0:
                 return pieces
-            if self._inside and not self._skipping:
+            if self.in_frame and not self._skipping:
                 pieces.append(Piece(Kind.UNFINISHED, self._release(b"")))
-            self._inside, self._skipping = True, False
+            self.in_frame, self._skipping = True, False
             start = caret + 1
 
     def _continue_frame(self, data: bytes, start: int, stop: int, pieces: list[Piece]) -> int:
         """Take the open frame's share of `data[start:stop]`, and say where that share ends."""
         dollar = data.find(b"$", start, stop)
-        self._inside = dollar < 0
+        self.in_frame = dollar < 0
         if not self._skipping:
-            share = data[start : stop if self._inside else dollar]
+            share = data[start : stop if self.in_frame else dollar]
             if len(self._held) + len(share) > self._room:
                 self._skipping = True
                 pieces.append(Piece(Kind.OVERSIZE, self._release(share)[: self._room + 1]))
-            elif self._inside:
+            elif self.in_frame:
                 self._held += share
             else:
                 pieces.append(Piece(Kind.FRAME, self._release(share)))
-        return stop if self._inside else dollar + 1
+        return stop if self.in_frame else dollar + 1
 
     def _release(self, tail: bytes) -> bytes:
         if not self._held:
@@ -177,7 +177,7 @@ def encode_terrain(terrain: Terrain, dialect: Dialect = Dialect.SPACE) -> bytes:
     """The start of an `M` frame, which `encode_objects` ends. Encode it once and keep it."""
     spaced = bytearray(b" ") * (2 * len(terrain.cells))
     spaced[1::2] = terrain.cells
-    return b"^M%b%d %d%b" % (dialect.value, terrain.width, terrain.height, spaced)
+    return b"^M%b%d %d%b" % (dialect.value, terrain.width, terrain.height, bytes(spaced))
 
 
 def encode_objects(tanks: Iterable[Tank], shots: Iterable[Cell]) -> bytes:

@@ -11,8 +11,6 @@ from ui import theme
 from ui.theme import Colour
 
 LONGEST_LINE = 400
-#: Stands for a character that the font lacks.
-UNKNOWN = "¤"
 
 
 @cache
@@ -24,14 +22,12 @@ def font(size: int) -> pygame.font.Font:
 
 @lru_cache(maxsize=4096)
 def _drawable(character: str) -> str:
-    category = unicodedata.category(character)
     if character.isspace():
         return " "
     # `Font.render` raises on NUL, on surrogates and on text of no width.
-    if category in ("Cc", "Cf", "Cs", "Mn", "Me"):
+    if unicodedata.category(character) in ("Cc", "Cf", "Cs", "Mn", "Me"):
         return ""
-    metrics = font(16).metrics(character) if ord(character) <= 0xFFFF else None
-    return character if metrics and metrics[0] and metrics[0][4] else UNKNOWN
+    return character if font(16).size(character)[0] else ""
 
 
 def drawable(text: str) -> str:
@@ -91,3 +87,28 @@ def draw(
     rect = image.get_rect(**anchor)
     target.blit(image, rect)
     return rect
+
+
+def line_height(size: int) -> int:
+    return size * 4 // 3
+
+
+def paragraph_height(text: str, size: int, width: int) -> int:
+    return len(wrap(text, size, width)) * line_height(size)
+
+
+def draw_paragraph(
+    target: pygame.Surface,
+    text: str,
+    size: int,
+    colour: Colour,
+    area: pygame.Rect,
+    centred: bool = False,
+) -> int:
+    """Draw wrapped text from the top of the area, and return the y below it."""
+    y = area.y
+    for line in wrap(text, size, area.width):
+        anchor = {"midtop": (area.centerx, y)} if centred else {"topleft": (area.x, y)}
+        draw(target, line, size, colour, None, **anchor)
+        y += line_height(size)
+    return y

@@ -1,0 +1,32 @@
+"""The installed `tancini` command: runs one of the programs as if from a checkout."""
+
+from __future__ import annotations
+
+import runpy
+import sys
+from pathlib import Path
+
+PROGRAMS = {
+    "client": "play tanks",
+    "server": "run a tank server",
+    "directory": "run a directory of tank servers",
+}
+
+
+def main() -> None:
+    name = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if name in ("-h", "--help"):
+        print("usage: tancini PROGRAM [--help] ...\n")
+        print("\n".join(f"  {program:<10} {purpose}" for program, purpose in PROGRAMS.items()))
+        return
+    if name not in PROGRAMS:
+        print(f"tancini: no program {name!r}; there are {', '.join(PROGRAMS)}", file=sys.stderr)
+        sys.exit(2)
+    # The programs import each other by plain names, which exist only on this path.
+    sys.path.insert(0, str(Path(__file__).resolve().parent))
+    sys.argv[:2] = [f"tancini {name}"]
+    runpy.run_module(name, run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()

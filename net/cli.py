@@ -1,0 +1,86 @@
+"""What every program's command line shares. A mistake gets one line, never a traceback."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from net.address import ALL_INTERFACES, Address, parse_address
+
+
+class Failure(Exception):
+    """The program cannot go on. The message is the one line that its user sees."""
+
+    exit_status = 1
+
+
+def program_name() -> str:
+    script = Path(sys.argv[0])
+    return f"python -m {script.parent.name}" if script.stem == "__main__" else script.name
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**{"prog": program_name(), "allow_abbrev": False, **settings})
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+    def add_listen_options(self, port: int) -> None:
+        self.add_argument(
+            "--host",
+            type=_host,
+            default=ALL_INTERFACES,
+            metavar="H",
+            help="address to listen on (default: all IPv4 interfaces)",
+        )
+        self.add_argument(
+            "--port",
+            type=whole_number(0, 65535),
+            default=port,
+            help="port to listen on; 0 takes any free one (default: %(default)s)",
+        )
+
+    def add_log_option(self) -> None:
+        self.add_argument("--log", type=Path, metavar="FILE", help="record all traffic in FILE")
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {least} to {most}")
+        return int(text)
+
+    return convert
+
+
+def address(default_port: int) -> Callable[[str], Address]:
+    def convert(text: str) -> Address:
+        try:
+            return parse_address(text, default_port)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def _host(text: str) -> str:
+    host, port = address(0)(text)
+    if port:
+        raise argparse.ArgumentTypeError("give the port with --port")
+    if not host.isascii():
+        raise argparse.ArgumentTypeError(f"{host!r} is not an address of this machine")
+    return host
+
+
+def run(main: Callable[[], int | None]) -> NoReturn:
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        print(f"{program_name()}: {failure}", file=sys.stderr)
+        sys.exit(failure.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,114 @@
+"""The select() loop: wait for sockets until the earliest timer, serve them, run timers, reap."""
+
+from __future__ import annotations
+
+import contextlib
+import selectors
+import signal
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter as clock
+from typing import TypeVar
+
+from net.timers import Timer, Timers
+
+__all__ = ["READ", "WRITE", "Loop", "clock"]
+
+READ, WRITE = selectors.EVENT_READ, selectors.EVENT_WRITE
+#: On Windows, Ctrl-C waits for select() to return.
+LONGEST_WAIT = 0.5
+#: After this much timer work the sockets get their turn, however much more is due.
+TIMER_SLICE = 0.0005
+
+T = TypeVar("T")
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.timers = Timers()
+        self.running = True
+        self._selector = selectors.DefaultSelector()
+        self._deferred: deque[Callable[[], object]] = deque()
+        # Signals and workers ring the bell to end a wait. It also keeps the set of
+        # sockets from ever being empty, on which Windows fails.
+        self._bell, self._bell_push = socket.socketpair()
+        self._bell.setblocking(False)
+        self._bell_push.setblocking(False)
+        self.watch(self._bell, READ, lambda _: self._bell.recv(4096))
+
+    def __enter__(self) -> Loop:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._selector.close()
+        self._bell.close()
+        self._bell_push.close()
+
+    # One pass
+
+    def serve_sockets(self, longest_wait: float = LONGEST_WAIT) -> None:
+        wait = 0 if self._deferred else min(self.timers.next_deadline() - clock(), longest_wait)
+        for key, events in self._selector.select(max(wait, 0)):
+            key.data(events)
+
+    def run_timers(self) -> None:
+        now = clock()
+        give_way_at = now + TIMER_SLICE
+        while now < give_way_at and self.timers.fire_next(now):
+            now = clock()
+
+    def reap(self) -> None:
+        """Do what was put off, such as forgetting the connections closed in this pass."""
+        while self._deferred:
+            self._deferred.popleft()()
+
+    def run_once(self, longest_wait: float = LONGEST_WAIT) -> None:
+        self.serve_sockets(longest_wait)
+        self.run_timers()
+        self.reap()
+
+    def run(self) -> None:
+        while self.running:
+            self.run_once()
+
+    def stop(self) -> None:
+        self.running = False
+
+    def stop_on_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self._ring(self.stop))
+
+    # Giving it work
+
+    def watch(self, sock: socket.socket, events: int, handler: Callable[[int], object]) -> None:
+        try:
+            self._selector.modify(sock, events, handler)
+        except KeyError:
+            self._selector.register(sock, events, handler)
+
+    def unwatch(self, sock: socket.socket) -> None:
+        with contextlib.suppress(KeyError):
+            self._selector.unregister(sock)
+
+    def after(self, seconds: float, action: Callable[[float], object]) -> Timer:
+        return self.timers.at(clock() + seconds, action)
+
+    def defer(self, action: Callable[[], object]) -> None:
+        """Run at the end of this pass, when nobody is walking a table."""
+        self._deferred.append(action)
+
+    def in_worker(self, call: Callable[[], T], then: Callable[[T], object]) -> None:
+        """For a call that can only block. `call` must not raise; `then` runs in the loop."""
+
+        def work() -> None:
+            result = call()
+            self._ring(lambda: then(result))
+
+        threading.Thread(target=work, daemon=True).start()
+
+    def _ring(self, action: Callable[[], object]) -> None:
+        self._deferred.append(action)
+        with contextlib.suppress(OSError):  # already ringing, or the loop has ended
+            self._bell_push.send(b"\0")

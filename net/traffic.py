@@ -1,0 +1,100 @@
+"""The traffic log: every byte in and out, one JSON object a line. See docs/traffic-log.md."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import logging
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from net.address import Address
+from net.cli import Failure
+from net.loop import clock
+
+log = logging.getLogger(__name__)
+
+FORMAT = "tancini-traffic"
+VERSION = 1
+_SIGNATURE = b'{"format": "%b"' % FORMAT.encode()
+
+
+class TrafficLog:
+    """Adds one run to a log. Each record is written at once, so a crash loses at most one."""
+
+    def __init__(self, path: Path, game: str, role: str) -> None:
+        self._path = path
+        self._started = clock()
+        self._numbers = itertools.count(1)
+        try:
+            earlier_run = _holds_a_log(path)
+            self._file = path.open("ab", buffering=0)
+            if earlier_run:
+                self._file.write(b"\n")  # its last line may have been cut short
+        except OSError as error:
+            raise Failure(f"cannot write the log {path}: {error.strerror}") from None
+        started = time.strftime("%Y-%m-%dT%H:%M:%S%z")
+        self._write(
+            {"format": FORMAT, "version": VERSION, "game": game, "role": role, "started": started}
+        )
+
+    def close(self) -> None:
+        self._file.close()
+
+    def trace(self, local: Address, peer: Address) -> Trace:
+        number = next(self._numbers)
+        self.record(number, "open", local=str(local), peer=str(peer))
+        return Trace(self, number)
+
+    def record(self, connection: int, event: str, **details: str) -> None:
+        seconds = round(clock() - self._started, 4)
+        self._write({"t": seconds, "conn": connection, "event": event, **details})
+
+    def _write(self, record: dict[str, object]) -> None:
+        if self._file.closed:
+            return
+        line = json.dumps(record).encode() + b"\n"
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            log.error("the log %s ends here: %s", self._path, error.strerror)
+            self._file.close()
+
+
+class Trace:
+    """One connection's part of the log."""
+
+    def __init__(self, traffic: TrafficLog, number: int) -> None:
+        self._traffic = traffic
+        self._number = number
+
+    def sent(self, data: bytes) -> None:
+        self._traffic.record(self._number, "out", data=data.decode("latin-1"))
+
+    def received(self, data: bytes) -> None:
+        self._traffic.record(self._number, "in", data=data.decode("latin-1"))
+
+    def closed(self, reason: str) -> None:
+        self._traffic.record(self._number, "close", reason=reason)
+
+
+def _holds_a_log(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(len(_SIGNATURE))
+    if start and start != _SIGNATURE:
+        raise Failure(f"{path} exists and is not a traffic log; choose another name")
+    return bool(start)
+
+
+@contextlib.contextmanager
+def recording(path: Path | None, game: str, role: str) -> Iterator[TrafficLog | None]:
+    if path is None:
+        yield None
+    else:
+        with contextlib.closing(TrafficLog(path, game, role)) as traffic:
+            yield traffic

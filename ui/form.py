@@ -1,0 +1,95 @@
+"""Widgets in rows, one of them in focus. Tab, the arrows and the mouse move the focus."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pygame
+
+from ui.keys import ENTER_KEYS
+from ui.widgets import Widget, is_click, is_key
+from ui.window import draw_panel
+
+GAP = 10
+DIALOG_MARGIN = 24
+
+
+class Form:
+    def __init__(self, *rows: Widget | Sequence[Widget]) -> None:
+        self._rows = [[row] if isinstance(row, Widget) else list(row) for row in rows]
+        self._focus: Widget | None = None
+
+    @property
+    def focus(self) -> Widget | None:
+        reachable = self._reachable()
+        return self._focus if self._focus in reachable else next(iter(reachable), None)
+
+    @focus.setter
+    def focus(self, widget: Widget) -> None:
+        self._focus = widget
+
+    @property
+    def takes_text(self) -> bool:
+        return self.focus is not None and self.focus.takes_text
+
+    def handle(self, event: pygame.event.Event) -> bool:
+        reachable = self._reachable()
+        self._focus = focus = next((w for w in reachable if is_click(event, w.rect)), self.focus)
+        if focus is None:
+            return False
+        if focus.handle(event):
+            return True
+        if is_key(event, pygame.K_UP, pygame.K_LEFT):
+            step = -1
+        elif is_key(event, pygame.K_TAB):
+            step = -1 if event.mod & pygame.KMOD_SHIFT else 1
+        elif is_key(event, pygame.K_DOWN, pygame.K_RIGHT, *ENTER_KEYS):
+            step = 1
+        else:
+            return False
+        self._focus = reachable[(reachable.index(focus) + step) % len(reachable)]
+        return True
+
+    def height(self, width: int) -> int:
+        return self._lay_out(pygame.Rect(0, 0, width, 0))
+
+    def draw(self, surface: pygame.Surface, area: pygame.Rect, now: float) -> None:
+        """Draw from the top of the area, or scrolled if the focus would be below it."""
+        self._lay_out(area)
+        focus = self.focus
+        if focus and focus.rect.bottom > area.bottom:
+            self._lay_out(area.move(0, area.bottom - focus.rect.bottom))
+        clip = surface.get_clip()
+        surface.set_clip(area.clip(clip))
+        for widget in self._visible():
+            widget.draw(surface, widget is focus, now)
+        surface.set_clip(clip)
+
+    def draw_as_dialog(
+        self, surface: pygame.Surface, over: pygame.Rect, now: float, width: int = 520
+    ) -> None:
+        inner = pygame.Rect(0, 0, max(min(width, over.width - 3 * DIALOG_MARGIN), 1), 0)
+        inner.height = min(self.height(inner.width), over.height - 3 * DIALOG_MARGIN)
+        inner.center = over.center
+        draw_panel(surface, inner.inflate(2 * DIALOG_MARGIN, 2 * DIALOG_MARGIN))
+        self.draw(surface, inner, now)
+
+    def _visible(self) -> list[Widget]:
+        return [widget for row in self._rows for widget in row if widget.visible]
+
+    def _reachable(self) -> list[Widget]:
+        return [widget for widget in self._visible() if widget.focusable]
+
+    def _lay_out(self, area: pygame.Rect) -> int:
+        """Place every widget, and return the height that they take."""
+        y = area.y
+        for whole_row in self._rows:
+            row = [widget for widget in whole_row if widget.visible]
+            width = (area.width + GAP) // max(len(row), 1) - GAP
+            tallest = max((widget.height(width) for widget in row), default=0)
+            for column, widget in enumerate(row):
+                height = widget.height(width)
+                x = area.x + column * (width + GAP)
+                widget.rect = pygame.Rect(x, y + tallest - height, width, height)
+            y += tallest + GAP if tallest else 0
+        return y - GAP - area.y

@@ -1,0 +1,160 @@
+"""Labels, buttons and fields. Each works by keyboard and by mouse; ui/form.py arranges them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import pygame
+
+from ui import text, theme
+from ui.keys import ENTER_KEYS
+from ui.theme import Colour
+
+CONTROL_HEIGHT = 42
+TEXT_SIZE = 17
+CAPTION_SIZE = 13
+CAPTION_HEIGHT = 20
+PADDING = 12
+
+
+def is_key(event: pygame.event.Event, *keys: int) -> bool:
+    return event.type == pygame.KEYDOWN and event.key in keys
+
+
+def is_click(event: pygame.event.Event, rect: pygame.Rect) -> bool:
+    return (
+        event.type == pygame.MOUSEBUTTONDOWN
+        and event.button == pygame.BUTTON_LEFT
+        and rect.collidepoint(event.pos)
+    )
+
+
+class Widget:
+    focusable = True
+    takes_text = False
+
+    def __init__(self) -> None:
+        self.rect = pygame.Rect(0, 0, 0, 0)
+        self.visible = True
+
+    def height(self, width: int) -> int:
+        return CONTROL_HEIGHT
+
+    def handle(self, event: pygame.event.Event) -> bool:
+        """Called while it has the focus. True if the event was used."""
+        return False
+
+    def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
+        raise NotImplementedError
+
+    def draw_well(self, surface: pygame.Surface, rect: pygame.Rect, focused: bool) -> None:
+        pygame.draw.rect(surface, theme.BACKGROUND, rect, border_radius=7)
+        edge, thickness = (theme.ACCENT, 3) if focused else (theme.OUTLINE, 1)
+        pygame.draw.rect(surface, edge, rect, thickness, border_radius=7)
+
+
+class Label(Widget):
+    """Wrapped text. An empty one takes no room."""
+
+    focusable = False
+
+    def __init__(self, content: str = "", size: int = 14, colour: Colour = theme.MUTED) -> None:
+        super().__init__()
+        self.content = content
+        self.size = size
+        self.colour = colour
+
+    def height(self, width: int) -> int:
+        return text.paragraph_height(self.content, self.size, width)
+
+    def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
+        text.draw_paragraph(surface, self.content, self.size, self.colour, self.rect)
+
+
+class Button(Widget):
+    def __init__(self, caption: str, action: Callable[[], object]) -> None:
+        super().__init__()
+        self.caption = caption
+        self._action = action
+
+    def handle(self, event: pygame.event.Event) -> bool:
+        pressed = is_key(event, *ENTER_KEYS, pygame.K_SPACE) or is_click(event, self.rect)
+        if pressed:
+            self._action()
+        return pressed
+
+    def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
+        fill, ink = (theme.ACCENT, theme.BACKGROUND) if focused else (theme.RAISED, theme.TEXT)
+        if not focused and self.rect.collidepoint(pygame.mouse.get_pos()):
+            fill = theme.OUTLINE
+        pygame.draw.rect(surface, fill, self.rect, border_radius=7)
+        room = self.rect.width - PADDING
+        text.draw(surface, self.caption, TEXT_SIZE, ink, room, center=self.rect.center)
+
+
+class TextField(Widget):
+    takes_text = True
+
+    def __init__(
+        self,
+        caption: str,
+        submit: Callable[[str], object] | None = None,
+        *,
+        value: str = "",
+        hint: str = "",
+        limit: int = 80,
+    ) -> None:
+        super().__init__()
+        self.caption = caption
+        self.hint = hint
+        self.limit = limit
+        self._submit = submit
+        self.set(value)
+
+    def set(self, value: str) -> None:
+        self.value = value[: self.limit]
+        self.cursor = len(self.value)
+
+    def height(self, width: int) -> int:
+        return CONTROL_HEIGHT + (CAPTION_HEIGHT if self.caption else 0)
+
+    def handle(self, event: pygame.event.Event) -> bool:
+        if event.type == pygame.TEXTINPUT:
+            self._replace(self.cursor, self.cursor, event.text)
+        elif is_key(event, pygame.K_BACKSPACE):
+            start = 0 if event.mod & pygame.KMOD_CTRL else max(self.cursor - 1, 0)
+            self._replace(start, self.cursor, "")
+        elif is_key(event, pygame.K_DELETE):
+            self._replace(self.cursor, self.cursor + 1, "")
+        elif is_key(event, pygame.K_LEFT, pygame.K_HOME):
+            self.cursor = max(self.cursor - 1, 0) if event.key == pygame.K_LEFT else 0
+        elif is_key(event, pygame.K_RIGHT, pygame.K_END):
+            end = len(self.value)
+            self.cursor = min(self.cursor + 1, end) if event.key == pygame.K_RIGHT else end
+        elif is_key(event, *ENTER_KEYS) and self._submit:
+            self._submit(self.value)
+        else:
+            return False
+        return True
+
+    def _replace(self, start: int, end: int, typed: str) -> None:
+        typed = typed[: self.limit - len(self.value) + end - start]
+        self.value = self.value[:start] + typed + self.value[end:]
+        self.cursor = start + len(typed)
+
+    def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
+        well = pygame.Rect(self.rect.x, 0, self.rect.width, CONTROL_HEIGHT)
+        well.bottom = self.rect.bottom
+        if self.caption:
+            text.draw(surface, self.caption, CAPTION_SIZE, theme.MUTED, topleft=self.rect.topleft)
+        self.draw_well(surface, well, focused)
+        inner = well.inflate(-2 * PADDING, 0)
+        cursor_x = text.width_of(self.value[: self.cursor], TEXT_SIZE)
+        left = inner.x - max(cursor_x - inner.width + 2, 0)
+        clip = surface.get_clip()
+        surface.set_clip(inner.clip(clip))
+        shown, ink = (self.value, theme.TEXT) if self.value else (self.hint, theme.FAINT)
+        text.draw(surface, shown, TEXT_SIZE, ink, midleft=(left, well.centery))
+        if focused and now % 1 < 0.6:
+            surface.fill(theme.TEXT, (left + cursor_x, well.centery - 11, 2, 22))
+        surface.set_clip(clip)

@@ -1,0 +1,139 @@
+"""The window, and the stack of screens shown in it."""
+
+from __future__ import annotations
+
+import os
+
+import pygame
+
+from net.cli import Failure
+from net.loop import clock
+from net.timers import Metronome
+from ui import theme
+from ui.keys import Held
+
+FRAME_SECONDS = 1 / 60
+#: Keys are read this often between frames, so a command's answer makes the very next frame.
+INPUT_SECONDS = 0.002
+_REPEATING_KEYS = {
+    *(pygame.K_BACKSPACE, pygame.K_DELETE),
+    *(pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN),
+}
+
+
+class Screen:
+    """What fills the window. Only the top one gets input and is drawn; all are updated."""
+
+    @property
+    def takes_text(self) -> bool:
+        return False
+
+    def handle(self, event: pygame.event.Event, now: float) -> None:
+        pass
+
+    def update(self, now: float) -> None:
+        pass
+
+    def draw(self, surface: pygame.Surface, now: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class Window:
+    def __init__(self, title: str, size: tuple[int, int]) -> None:
+        try:
+            pygame.display.init()
+            # With no display, SDL would quietly draw where nobody can see.
+            if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get(
+                "SDL_VIDEODRIVER"
+            ):
+                raise pygame.error("there is no display")
+            desktop = pygame.display.get_desktop_sizes()[0]
+            pygame.display.set_caption(title)
+            pygame.display.set_mode(
+                (min(size[0], desktop[0]), min(size[1], desktop[1] * 9 // 10)), pygame.RESIZABLE
+            )
+        except pygame.error as error:
+            raise Failure(f"cannot open a window: {error}") from None
+        self.screens: list[Screen] = []
+        self._frames = Metronome(clock() - FRAME_SECONDS, FRAME_SECONDS)
+        self._editing_key: Held[int] = Held(delay=0.35, interval=0.04)
+        self._taking_text: bool | None = None
+
+    def __enter__(self) -> Window:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close_all()
+        pygame.quit()
+
+    # Screens. The window's work is done when none is left.
+
+    def push(self, screen: Screen) -> None:
+        if self.screens:
+            # Its keys will come up where it cannot see.
+            self.screens[-1].handle(pygame.event.Event(pygame.WINDOWFOCUSLOST), clock())
+        self.screens.append(screen)
+
+    def pop(self) -> None:
+        self.screens.pop().close()
+
+    def close_all(self) -> None:
+        while self.screens:
+            self.pop()
+
+    # One pass of a frame loop
+
+    def read_input(self, now: float) -> None:
+        events = pygame.event.get()
+        for event in events:
+            self._note_editing_key(event, now)
+        if key := self._editing_key.repeat(now):
+            # No scancode: this repeat is for fields and lists, and games do their own.
+            events.append(pygame.event.Event(pygame.KEYDOWN, key=key, mod=0, scancode=0))
+        for event in events:
+            if event.type == pygame.QUIT:
+                self.close_all()
+            elif self.screens:
+                self.screens[-1].handle(event, now)
+        for screen in self.screens[:]:
+            if screen in self.screens:
+                screen.update(now)
+        self._offer_text_input()
+
+    def time_to_spare(self, now: float) -> float:
+        return min(self._frames.next - now, INPUT_SECONDS)
+
+    def draw_if_due(self, now: float) -> None:
+        if self.screens and self._frames.beat(now):
+            self.screens[-1].draw(self.surface, now)
+            pygame.display.flip()
+
+    @property
+    def surface(self) -> pygame.Surface:
+        return pygame.display.get_surface() or pygame.Surface((1, 1))
+
+    def _note_editing_key(self, event: pygame.event.Event, now: float) -> None:
+        if event.type == pygame.KEYDOWN and event.key in _REPEATING_KEYS:
+            self._editing_key.release_all()
+            self._editing_key.press(event.key, now)
+        elif event.type == pygame.KEYUP:
+            self._editing_key.release(event.key, now)
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._editing_key.release_all()
+
+    def _offer_text_input(self) -> None:
+        # Left on during play, an input method would pop up over every held letter.
+        wanted = bool(self.screens) and self.screens[-1].takes_text
+        if wanted != self._taking_text:
+            self._taking_text = wanted
+            (pygame.key.start_text_input if wanted else pygame.key.stop_text_input)()
+
+
+def draw_panel(
+    surface: pygame.Surface, rect: pygame.Rect, edge: theme.Colour = theme.OUTLINE
+) -> None:
+    pygame.draw.rect(surface, theme.PANEL, rect, border_radius=10)
+    pygame.draw.rect(surface, edge, rect, width=2, border_radius=10)
