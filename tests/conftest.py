@@ -1,0 +1,118 @@
+import shutil
+import socket
+
+import pytest
+from desktop import Desktop
+from harness import LOOPBACK, ROOT, Peer, Program, free_port, needs, python, run, until
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+CAREFUL = ROOT.parent / "shared" / "peers" / "careful"
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test reads or writes the user's own settings and saves."""
+    monkeypatch.setenv("TANCINI_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def start():
+    """Starts programs, stops them afterwards, and fails if one printed a traceback."""
+    programs = []
+
+    def starter(command, **settings):
+        programs.append(Program(command, **settings))
+        return programs[-1]
+
+    yield starter
+    for program in reversed(programs):
+        program.stop()
+    for program in programs:
+        assert "Traceback" not in program.output, program.output
+
+
+@pytest.fixture
+def server(start, tmp_path):
+    def starter(*arguments, rows=None, **settings):
+        if rows:
+            (tmp_path / "test.map").write_text("\n".join(rows))
+            arguments += ("--map", tmp_path / "test.map")
+        command = python("server.py", "--host", LOOPBACK, "--port", 0, *arguments)
+        return start(command, **settings)
+
+    return starter
+
+
+@pytest.fixture
+def directory(start):
+    return start(python("directory.py", "--host", LOOPBACK, "--port", 0))
+
+
+@pytest.fixture
+def connect():
+    peers = []
+
+    def connector(port, **settings):
+        peers.append(Peer(port, **settings))
+        return peers[-1]
+
+    yield connector
+    for peer in peers:
+        peer.close()
+
+
+@pytest.fixture(scope="session")
+def careful(tmp_path_factory):
+    """The folder of another implementation's programs, built from C."""
+    if not CAREFUL.is_dir():
+        pytest.skip("needs the C test peer in ../shared/peers/careful")
+    needs(shutil.which("cc"), "a C compiler")
+    folder = tmp_path_factory.mktemp("careful")
+    for name in ("server", "client", "directory"):
+        assert run(["cc", "-O1", "-o", folder / name, CAREFUL / f"{name}.c"]).returncode == 0
+    return folder
+
+
+@pytest.fixture
+def start_careful(start, careful):
+    def starter(name, *arguments):
+        port = free_port()
+        program = start([careful / name, port, *arguments])
+
+        def listening():
+            with socket.socket() as probe:
+                return probe.connect_ex((LOOPBACK, port)) == 0
+
+        until(listening, f"the peer's {name}")
+        return program, port
+
+    return starter
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    needs(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb and xdotool")
+    desktop = Desktop(tmp_path)
+    yield desktop
+    desktop.stop()
+
+
+@pytest.fixture
+def open_window(desktop, start):
+    """Starts a program on the desktop, and gives its window the keyboard."""
+
+    def opener(*arguments):
+        program = start(python(*arguments), env=desktop.environment)
+        desktop.focus(program)
+        return program
+
+    return opener

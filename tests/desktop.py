@@ -1,0 +1,92 @@
+"""A real X display, with real key presses and clicks."""
+
+import os
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import pygame
+from harness import Program, run, until
+
+SIZE = (1280, 900)
+
+
+class Desktop:
+    def __init__(self, folder):
+        self._frame_buffer = folder / "Xvfb_screen0"
+        self._xvfb = Program(
+            [
+                *("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", folder),
+                *("-screen", "0", f"{SIZE[0]}x{SIZE[1]}x24"),
+            ]
+        )
+        number = self._xvfb.expect(r"(?m)^(\d+)$")[1]
+        self.environment = {
+            **os.environ,
+            "DISPLAY": f":{number}",
+            "SDL_VIDEODRIVER": "x11",
+            "SDL_AUDIODRIVER": "dummy",
+            "LC_ALL": "C.UTF-8",
+        }
+        self.window = None
+
+    def stop(self):
+        self._xvfb.stop()
+
+    def xdotool(self, *arguments):
+        result = run(["xdotool", *map(str, arguments)], env=self.environment)
+        if result.returncode and arguments[0] != "search":
+            raise subprocess.SubprocessError(result.stderr)
+        return result.stdout
+
+    def focus(self, program):
+        # By process, since a non-ASCII title may not be set under Xvfb.
+        self.window = until(
+            lambda: self.xdotool("search", "--onlyvisible", "--pid", program.process.pid).split(),
+            lambda: f"a window; the program said:\n{program.output}",
+        )[-1]
+        self.xdotool("windowraise", self.window, "windowfocus", "--sync", self.window)
+        # SDL trusts a change of focus only after 200 ms, and drops keys until then.
+        time.sleep(0.3)
+
+    def key(self, *keys):
+        self.xdotool("key", "--delay", 30, *keys)
+
+    def hold(self, key):
+        self.xdotool("keydown", key)
+
+    def release(self, key):
+        self.xdotool("keyup", key)
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 20, "--", text)
+
+    def click(self, x, y):
+        self.xdotool("mousemove", "--window", self.window, x, y, "sleep", 0.05, "click", 1)
+
+    def resize(self, width, height):
+        self.xdotool("windowsize", "--sync", self.window, width, height)
+
+    def picture(self):
+        """What the window shows now."""
+        lines = self.xdotool("getwindowgeometry", "--shell", self.window).split()
+        place = {name: int(value) for name, value in (line.split("=") for line in lines)}
+        dump = self._frame_buffer.read_bytes()
+        header = struct.unpack(">25I", dump[:100])
+        pixels = bytearray(dump[header[0] + 12 * header[19] :])
+        pixels[3::4] = b"\xff" * (len(pixels) // 4)
+        screen = pygame.image.frombuffer(pixels, SIZE, "BGRA")
+        area = pygame.Rect(place["X"], place["Y"], place["WIDTH"], place["HEIGHT"])
+        return screen.subsurface(area.clip(screen.get_rect())).copy()
+
+    def shows(self, colour, least=200):
+        """Whether so many pixels have exactly this colour."""
+        return pygame.mask.from_threshold(self.picture(), colour, (1, 1, 1, 255)).count() >= least
+
+    def screenshot(self, name):
+        """Kept for a person to look at, when TANCINI_SCREENSHOTS names a folder."""
+        if folder := os.environ.get("TANCINI_SCREENSHOTS"):
+            time.sleep(0.15)
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            pygame.image.save(self.picture(), str(Path(folder) / f"{name}.png"))
