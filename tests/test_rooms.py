@@ -78,6 +78,7 @@ def test_the_last_two_dying_in_one_tick_is_a_draw(row, order):
         match.phase_ends_at = rig.now
         rig.wait(5.2)
     else:
+        rig.wait(0.01)  # to the middle of a tick
         for player in players:
             rig.say(player, "F")
             rig.wait(0.001)
