@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import protocol
 import ui
 from net import cli, console
-from net.address import Address, parse_address
+from net.address import ALL_INTERFACES, Address, parse_address
 from net.loop import Loop, clock
-from net.traffic import recording
+from net.traffic import TrafficLog, recording
 from protocol import Dialect
 from tanks.autopilot import Autopilot
 from tanks.bot import Level
 from tanks.directory_client import ask_for_servers
-from tanks.remote import Preferences
+from tanks.extensions import LONGEST_NAME, tidy
+from tanks.remote import Remote
+from tanks.replay import Replay
+from tanks.session import Manners
 
 WINDOW_SIZE = (1120, 786)
 
@@ -33,10 +37,25 @@ def parse_arguments() -> argparse.Namespace:
         metavar="HOST[:PORT]",
         help="the directory of servers (default port: 1336)",
     )
+    add("--name", type=tidy, default="", metavar="N", help="your name, on servers that know names")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--local", action="store_true", help="play against bots on a server of your own")
     mode("--list", action="store_true", help="print the directory's servers and exit")
     mode("--bot", action="store_true", help="let a bot play, with no window")
+    mode("--watch", action="store_true", help="watch without playing")
+    mode("--replay", type=Path, metavar="FILE", help="play back a traffic log")
+    add(
+        "--bot-level",
+        choices=[level.value for level in Level],
+        help="how well the bots of --bot and --local play (default: normal)",
+    )
+    add(
+        "--listen",
+        type=cli.address(protocol.GAME_PORT),
+        default=Address(ALL_INTERFACES, protocol.GAME_PORT),
+        metavar="HOST[:PORT]",
+        help='where "Host a LAN game" listens (default: all IPv4 interfaces, port 1337)',
+    )
     add(
         "--dialect",
         choices=["auto", "underscore", "space"],
@@ -56,12 +75,19 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--list needs --directory HOST[:PORT]")
     if args.bot and not args.address:
         parser.error("--bot needs the server's HOST[:PORT]")
-    if args.local and args.address:
-        parser.error("--local starts its own server and takes no HOST")
+    if (args.local or args.replay) and args.address:
+        parser.error("--local and --replay take no HOST")
+    if len(args.name) > LONGEST_NAME:
+        parser.error(f"--name takes at most {LONGEST_NAME} characters")
     return args
 
 
-def list_servers(loop: Loop, directory: Address, preferences: Preferences) -> None:
+def manners(args: argparse.Namespace) -> Manners:
+    dialect = None if args.dialect == "auto" else Dialect[args.dialect.upper()]
+    return Manners(args.name, dialect, args.watch)
+
+
+def list_servers(loop: Loop, directory: Address, traffic: TrafficLog | None) -> None:
     def show(servers: list[Address]) -> None:
         for host, port in servers:
             print(host, port)
@@ -70,28 +96,41 @@ def list_servers(loop: Loop, directory: Address, preferences: Preferences) -> No
     def fail(why: str) -> None:
         raise cli.Failure(why)
 
-    ask_for_servers(loop, directory, show, fail, preferences.traffic)
+    ask_for_servers(loop, directory, show, fail, traffic)
     loop.run()
 
 
-def run_bot(loop: Loop, address: Address, preferences: Preferences) -> None:
-    autopilot = Autopilot(loop, address, preferences, Level.NORMAL)
+def run_bot(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) -> None:
+    call = partial(Remote, loop, args.address, manners(args), traffic)
+    autopilot = Autopilot(loop, call, Level(args.bot_level or "normal"))
     loop.run()
     autopilot.leave()
 
 
-def play(loop: Loop, args: argparse.Namespace, preferences: Preferences) -> None:
-    ui.require_pygame()
+def play(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) -> None:
+    ui.require_window_packages()
     from tanks.screens.app import App
-    from tanks.screens.menu import MenuScreen
-    from tanks.screens.play import PlayScreen
+    from tanks.screens.browser import BrowserDialog
+    from tanks.screens.menu import MenuScreen, against_bots
+    from tanks.screens.play import PlayScreen, Venue
+    from tanks.screens.replay import ReplayScreen
     from ui.window import Window
 
+    replay = Replay(args.replay) if args.replay else None
     with Window("Tanciņi", WINDOW_SIZE) as window:
-        app = App(window, loop, preferences, Path(__file__).resolve().parent)
-        window.push(MenuScreen(app, str(args.address or "")))
-        if args.address or args.local:
-            window.push(PlayScreen(app, args.address, quit_on_leaving=not args.local))
+        app = App(
+            window, loop, manners(args), traffic, Path(__file__).resolve().parent, args.listen
+        )
+        given = {"name": args.name, "server": args.address, "directory": args.directory}
+        app.settings.change({name: str(value) for name, value in given.items() if value})
+        window.push(ReplayScreen(app, replay) if replay else MenuScreen(app))
+        if args.address:
+            window.push(PlayScreen(app, Venue(args.address, quit_on_leaving=True)))
+        elif args.local:
+            level = Level(args.bot_level or app.settings["bot_level"])
+            window.push(PlayScreen(app, against_bots(level)))
+        elif args.directory:
+            window.push(BrowserDialog(app, str(args.directory)))
 
         while window.screens and loop.running:
             window.read_input(clock())  # keys become commands, and are sent
@@ -102,16 +141,14 @@ def play(loop: Loop, args: argparse.Namespace, preferences: Preferences) -> None
 def main() -> None:
     args = parse_arguments()
     console.start()
-    with Loop() as loop, recording(args.log, "tanks", "client") as traffic:
+    with Loop() as loop, recording(args.log, "tanks", "client", protocol.SECRET) as traffic:
         loop.stop_on_signals()
-        dialect = None if args.dialect == "auto" else Dialect[args.dialect.upper()]
-        preferences = Preferences(dialect, traffic)
         if args.list:
-            list_servers(loop, args.directory or args.address, preferences)
+            list_servers(loop, args.directory or args.address, traffic)
         elif args.bot:
-            run_bot(loop, args.address, preferences)
+            run_bot(loop, args, traffic)
         else:
-            play(loop, args, preferences)
+            play(loop, args, traffic)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ CLIENT_FRAME_LIMIT = 4 * 1024
 SERVER_FRAME_LIMIT = 4 * 1024 * 1024
 #: Text between frames, by which our server makes itself known.
 OFFER = b"tancini extensions 1\n"
+#: Its group is a player's token for resuming, which no log may show.
+SECRET = re.compile(rb"(?:RESUME|WELCOME\s+\d+)\s+([0-9a-f]+)", re.IGNORECASE)
 
 SEPARATORS = b" \t\r\n_"
 _GAP = b"[" + SEPARATORS + b"]"
@@ -45,7 +47,8 @@ class Dialect(Enum):
 
 def excerpt(data: bytes) -> str:
     """The start of a peer's bytes, escaped for a log or a screen."""
-    return repr(data[:_EXCERPT_BYTES])[1:] + ("..." if len(data) > _EXCERPT_BYTES else "")
+    shown = SECRET.sub(lambda found: found[0].removesuffix(found[1]) + b"*", data[:_EXCERPT_BYTES])
+    return repr(shown)[1:] + ("..." if len(data) > _EXCERPT_BYTES else "")
 
 
 def _packed(data: bytes) -> bytes:
@@ -150,16 +153,17 @@ def encode_command(command: Command, dialect: Dialect) -> bytes:
     return b"^%b%b%b$" % (command.verb.value, dialect.value, command.direction.letter.encode())
 
 
-def parse_command(frame: bytes) -> Command:
-    command = _COMMANDS.get(_packed(frame))
-    if command is not None:
-        return command
+def find_command(frame: bytes) -> Command | None:
+    return _COMMANDS.get(_packed(frame))
+
+
+def why_no_command(frame: bytes) -> str:
     first = _words(frame)[:1]
     if first in ([b"G"], [b"T"]):
-        raise ProtocolError(f"{first[0].decode()} takes one direction: U, B, L or R")
+        return f"{first[0].decode()} takes one direction: U, B, L or R"
     if first in ([b"S"], [b"E"], [b"F"]):
-        raise ProtocolError(f"{first[0].decode()} takes no parameter")
-    raise ProtocolError("unknown command")
+        return f"{first[0].decode()} takes no parameter"
+    return "unknown command"
 
 
 # The map

@@ -15,54 +15,100 @@ from net.loop import Loop, clock
 from net.timers import Throttle
 from net.traffic import recording
 from protocol import Command, Dialect, Framer, Kind, ProtocolError
-from tanks import mapfile
+from tanks import extensions, mapfile
+from tanks.bot import Level
 from tanks.directory_client import Announcer
 from tanks.lobby import Lobby
-from tanks.room import Options, Player
-from world import Tank
+from tanks.player import Refusal
+from tanks.reception import Reception
+from tanks.room import Options
+from world import Arena
 
 log = logging.getLogger("server")
 
+SENT_END = "sent E"
+#: Twice the largest map. A client that is owed more is not reading.
+BACKLOG_LIMIT = 1024 * 1024
+
 
 class Client:
-    """One connection: turns its bytes into commands for its room."""
+    """One connection: turns its bytes into commands for its room and requests for the lobby."""
 
-    def __init__(self, connection: Connection, lobby: Lobby, offer_extensions: bool) -> None:
+    def __init__(
+        self, connection: Connection, lobby: Lobby, reception: Reception, plain: bool
+    ) -> None:
         self.connection = connection
         self.lobby = lobby
+        self.reception = reception
+        self.plain = plain
         self.name = f"{connection.peer.host} {connection.peer.port}"  # from getpeername()
         self.framer = Framer(protocol.CLIENT_FRAME_LIMIT)
+        self.requests = Throttle(burst=40, per_second=10)
+        self.refusals = Throttle(burst=40, per_second=5)
         self.complaints = Throttle(burst=10, per_second=1)
-        self.player = Player(connection, Tank(*connection.peer))
-        lobby.admit(self.player, clock())
-        if offer_extensions:
+        connection.backlog_limit = BACKLOG_LIMIT
+        self.player = lobby.admit(connection, *connection.peer, clock())
+        if not plain:
             connection.send(protocol.OFFER)
 
     def received(self, data: bytes) -> None:
-        now = clock()
-        commands: list[Command] = []
+        try:
+            self.read_frames(data, clock())
+        except Exception:
+            self.lobby.abandon(self.player.room)
+            self.connection.close("an internal error")
+
+    def read_frames(self, data: bytes, now: float) -> None:
+        moves: list[Command] = []
         for kind, frame in self.framer.feed(data):
             if kind is Kind.FRAME:
-                try:
-                    command = protocol.parse_command(frame)
-                except ProtocolError as error:
-                    self.reject(frame, str(error), now)
-                    continue
+                command = protocol.find_command(frame)
                 if command is protocol.END:
-                    self.connection.close("sent E")
+                    self.connection.close(SENT_END)
                     break
-                commands.append(command)
+                if command and command is not protocol.START:
+                    moves.append(command)
+                else:
+                    self.request(frame, command, now)
             elif kind is not Kind.TEXT:
                 self.reject(frame, kind.value, now)
-        self.lobby.obey(self.player, commands, now)
+        self.lobby.obey(self.player, moves, now)
 
-    def reject(self, frame: bytes, why: str, now: float) -> None:
+    def request(self, frame: bytes, start: Command | None, now: float) -> None:
+        """Anything but a move: `S`, an extension, or a mistake."""
+        player = self.player
+        kind = None if self.plain else extensions.kind_of(frame, extensions.Request)
+        greeting = kind in (extensions.Hello, extensions.Resume)
+        try:
+            if start and player.room:
+                player.room.start(player)
+            elif start:
+                raise Refusal("you are in no room")
+            elif kind is None or not (greeting or player.extended):
+                raise ProtocolError(protocol.why_no_command(frame))
+            elif self.requests.allows(now):
+                self.player = self.reception.serve(player, extensions.parse(frame, kind), now)
+            else:
+                raise Refusal("too many requests: slow down")
+        except ProtocolError as error:
+            self.reject(frame, str(error), now, greeting)
+        except Refusal as refusal:
+            self.refuse(str(refusal), now)
+
+    def reject(self, frame: bytes, why: str, now: float, greeting: bool = False) -> None:
         if self.complaints.allows(now):
             log.warning("%s: rejected %s: %s", self.name, protocol.excerpt(frame), why)
+        if greeting or self.player.extended:  # a plain client is sent nothing but maps
+            self.refuse(why, now)
+
+    def refuse(self, why: str, now: float) -> None:
+        if self.refusals.allows(now):
+            self.connection.send(extensions.encode(extensions.Error(why)))
 
     def closed(self, reason: str) -> None:
         log.info("%s left: %s", self.name, reason)
-        self.lobby.dismiss(self.player)
+        if self.player.link is self.connection:  # or else it has resumed on another
+            self.reception.disconnected(self.player, reason == SENT_END, clock())
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -83,6 +129,12 @@ def parse_arguments() -> argparse.Namespace:
     ):
         number = cli.whole_number(least, most)
         add(flag, type=number, default=default, metavar="N", help=f"{meaning} (default: {default})")
+    add(
+        "--bot-level",
+        choices=[level.value for level in Level],
+        default="normal",
+        help="how well those bots play (default: %(default)s)",
+    )
     add(
         "--directory",
         type=cli.address(protocol.DIRECTORY_PORT),
@@ -111,15 +163,15 @@ def room_options(args: argparse.Namespace) -> Options:
             f"{args.map} holds {len(arena.reachable)} tanks: "
             f"{args.bots} bots leave no cell for a player"
         )
-    return Options(arena, args.room_size, args.bots, args.rate, Dialect[args.dialect.upper()])
+    level, dialect = Level(args.bot_level), Dialect[args.dialect.upper()]
+    return Options(arena, args.room_size, args.bots, level, args.rate, dialect)
 
 
-def greet(listener: Listener, lobby: Lobby) -> None:
-    arena = lobby.options.arena
+def greet(listener: Listener, arena: Arena) -> None:
     log.info(
-        "listening on %s: map %s (%dx%d), rooms of %d, at most %d clients",
+        "listening on %s: map %s (%dx%d), at most %d clients",
         *(listener.address, arena.name, arena.terrain.width, arena.terrain.height),
-        *(lobby.seats, listener.max_clients),
+        listener.max_clients,
     )
     for address in typeable_addresses(listener.address):
         where = "this machine" if address.is_loopback else "other machines"
@@ -130,16 +182,17 @@ def main() -> None:
     args = parse_arguments()
     options = room_options(args)
     console.start()
-    with Loop() as loop, recording(args.log, "tanks", "server") as traffic:
+    with Loop() as loop, recording(args.log, "tanks", "server", protocol.SECRET) as traffic:
         loop.stop_on_signals()
         lobby = Lobby(options, loop.timers, Random())
+        reception = Reception(lobby)
 
         def welcome(connection: Connection) -> Client:
-            return Client(connection, lobby, offer_extensions=not args.plain)
+            return Client(connection, lobby, reception, args.plain)
 
         address = Address(args.host, args.port)
         with Listener(loop, address, welcome, args.max_clients, traffic) as listener:
-            greet(listener, lobby)
+            greet(listener, options.arena)
             child.report_to_parent(loop, args.parent, listener.address)
             if args.directory:
                 Announcer(loop, args.directory, listener.address)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,15 @@ class Failure(Exception):
     """The program cannot go on. The message is the one line that its user sees."""
 
     exit_status = 1
+
+
+def require(user: str, *packages: str) -> None:
+    """Servers run on a bare Python, so other packages are asked for only when needed."""
+    missing = [package for package in packages if importlib.util.find_spec(package) is None]
+    if sys.version_info >= (3, 14):
+        missing = ["pygame-ce" if package == "pygame" else package for package in missing]
+    if missing:
+        raise Failure(f"{user} needs packages; run: python -m pip install {' '.join(missing)}")
 
 
 def program_name() -> str:

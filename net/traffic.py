@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import json
 import logging
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,13 +19,16 @@ log = logging.getLogger(__name__)
 
 FORMAT = "tancini-traffic"
 VERSION = 1
-_SIGNATURE = b'{"format": "%b"' % FORMAT.encode()
+_SECRET_REACH = 128
+SIGNATURE = b'{"format": "%b"' % FORMAT.encode()
 
 
 class TrafficLog:
     """Adds one run to a log. Each record is written at once, so a crash loses at most one."""
 
-    def __init__(self, path: Path, game: str, role: str) -> None:
+    def __init__(self, path: Path, game: str, role: str, secret: re.Pattern[bytes] | None) -> None:
+        """Whatever the first group of `secret` matches is logged as stars."""
+        self.secret = secret
         self._path = path
         self._started = clock()
         self._numbers = itertools.count(1)
@@ -70,31 +74,47 @@ class Trace:
     def __init__(self, traffic: TrafficLog, number: int) -> None:
         self._traffic = traffic
         self._number = number
+        self._tails = {"in": b"", "out": b""}
 
     def sent(self, data: bytes) -> None:
-        self._traffic.record(self._number, "out", data=data.decode("latin-1"))
+        self._record("out", data)
 
     def received(self, data: bytes) -> None:
-        self._traffic.record(self._number, "in", data=data.decode("latin-1"))
+        self._record("in", data)
 
     def closed(self, reason: str) -> None:
         self._traffic.record(self._number, "close", reason=reason)
+
+    def _record(self, event: str, data: bytes) -> None:
+        if secret := self._traffic.secret:
+            # A secret may have begun in the last read.
+            tail = self._tails[event]
+            joined = tail + data
+            self._tails[event] = joined[-_SECRET_REACH:]
+            data = secret.sub(_starred, joined)[len(tail) :]
+        self._traffic.record(self._number, event, data=data.decode("latin-1"))
+
+
+def _starred(found: re.Match[bytes]) -> bytes:
+    return found[0].removesuffix(found[1]).ljust(len(found[0]), b"*")
 
 
 def _holds_a_log(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(len(_SIGNATURE))
-    if start and start != _SIGNATURE:
+        start = file.read(len(SIGNATURE))
+    if start and start != SIGNATURE:
         raise Failure(f"{path} exists and is not a traffic log; choose another name")
     return bool(start)
 
 
 @contextlib.contextmanager
-def recording(path: Path | None, game: str, role: str) -> Iterator[TrafficLog | None]:
+def recording(
+    path: Path | None, game: str, role: str, secret: re.Pattern[bytes] | None = None
+) -> Iterator[TrafficLog | None]:
     if path is None:
         yield None
     else:
-        with contextlib.closing(TrafficLog(path, game, role)) as traffic:
+        with contextlib.closing(TrafficLog(path, game, role, secret)) as traffic:
             yield traffic

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from random import Random
 
 import protocol
-from net.address import Address
 from net.cli import Failure
 from net.console import printable
 from net.loop import Loop, clock
 from net.timers import Metronome
 from tanks import status
 from tanks.bot import Bot, Level
-from tanks.remote import Preferences, Remote
+from tanks.remote import Remote
 from tanks.session import Session
 from world import TICK_SECONDS
 
@@ -25,13 +25,11 @@ REJOIN_SECONDS = 1.0
 
 
 class Autopilot:
-    def __init__(
-        self, loop: Loop, address: Address, preferences: Preferences, level: Level
-    ) -> None:
+    def __init__(self, loop: Loop, call: Callable[[], Remote], level: Level) -> None:
         self._loop = loop
-        self._preferences = preferences
+        self._call = call
         self._bot = Bot(level, Random())
-        self._remote = Remote(loop, address, preferences)
+        self._remote = call()
         self._beats = Metronome(clock(), TICK_SECONDS)
         self._timer = loop.timers.at(self._beats.next, self._on_beat)
         self._next_start_at = 0.0
@@ -78,5 +76,5 @@ class Autopilot:
         self._loop.after(REJOIN_SECONDS, self._rejoin)
 
     def _rejoin(self, now: float) -> None:
-        self._remote = Remote(self._loop, self._remote.address, self._preferences)
+        self._remote = self._call()
         self._timer.set(now)

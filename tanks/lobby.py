@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 import logging
+from dataclasses import replace
 from functools import partial
 from random import Random
 
 from net.timers import Timer, Timers
 from protocol import Command
-from tanks.bot import Level
 from tanks.match import Phase
-from tanks.room import Options, Player, Room, name_of
+from tanks.player import Link, Player
+from tanks.room import Options, Room
+from world import Arena, Tank
 
 log = logging.getLogger(__name__)
 
@@ -19,80 +21,102 @@ log = logging.getLogger(__name__)
 class Lobby:
     def __init__(self, options: Options, timers: Timers, rng: Random) -> None:
         self.options = options
-        self.rooms: dict[Room, Timer] = {}
-        self.seats = min(options.room_size, len(options.arena.reachable) - options.bots)
-        self._timers = timers
+        self.timers = timers
+        self.rooms: dict[int, Room] = {}
+        self.player_ids = itertools.count(1)
         self._rng = rng
-        self._numbers = itertools.count(1)
-        self._with_space: dict[Room, None] = {}
+        self._room_numbers = itertools.count(1)
+        self._alarms: dict[Room, Timer] = {}
+        self._open_with_space: dict[Room, None] = {}
 
-    def admit(self, player: Player, now: float) -> None:
-        self._seat(player, self._fullest() or self._open_room(now), now)
+    # Players
+
+    def admit(self, link: Link, ip: str, port: int, now: float) -> Player:
+        player = Player(next(self.player_ids), f"{ip}:{port}", Tank(ip, port), link)
+        self.move(player, self.open_room(now), now)
+        return player
+
+    def move(self, player: Player, room: Room, now: float, watching: bool = False) -> None:
+        if player.room is room:
+            room.set_watching(player, watching, now)
+        else:
+            self.dismiss(player)
+            player.watching = watching
+            log.info("room %d: %s joined", room.number, player)
+            room.add(player, now)
+        self._note_space(room)
 
     def dismiss(self, player: Player) -> None:
-        room = player.room
-        if room is None:
-            return
-        room.remove(player)
-        self._with_space[room] = None
-        if not room.players:
-            self._close_room(room)
+        if room := player.room:
+            room.remove(player)
+            self._note_space(room)
+            if not room.people:
+                self._close(room)
 
     def obey(self, player: Player, commands: list[Command], now: float) -> None:
-        room = player.room
-        if room is None:
-            return
-        try:
+        if room := player.room:
             room.obey(player, commands, now)
-        except Exception:
-            self._abandon(room)
-        else:
-            self.rooms[room].set(room.deadline)
+            self._alarms[room].set(room.deadline)
 
-    def _fullest(self, but: Room | None = None) -> Room | None:
-        others = (room for room in self._with_space if room is not but)
-        return max(others, key=lambda room: len(room.players), default=None)
+    # Rooms
 
-    def _seat(self, player: Player, room: Room, now: float) -> None:
-        log.info("room %d: %s joined", room.number, name_of(player.tank))
-        room.add(player, now)
-        if len(room.players) >= self.seats:
-            del self._with_space[room]
-
-    def _open_room(self, now: float) -> Room:
-        room = Room(next(self._numbers), self.options, self._rng, now)
+    def open_room(self, now: float) -> Room:
+        """The fullest open room with space, or else a new one, which must be moved into."""
+        if room := self._fullest():
+            return room
+        room = self._add(Room(next(self._room_numbers), self.options, self._rng, now))
         for _ in range(self.options.bots):
-            room.add_bot(Level.NORMAL, now)
-        self.rooms[room] = self._timers.at(room.deadline, partial(self._run, room))
-        self._with_space[room] = None
+            room.add_bot(next(self.player_ids), self.options.bot_level, now)
         return room
 
-    def _close_room(self, room: Room) -> None:
-        self.rooms.pop(room).cancel()
-        self._with_space.pop(room, None)
+    def hosted_room(self, name: str, arena: Arena, now: float) -> Room:
+        options = replace(self.options, arena=arena)
+        return self._add(Room(next(self._room_numbers), options, self._rng, now, name))
+
+    def abandon(self, room: Room | None) -> None:
+        """Call while handling a fault in a room's code. It ends that room and no other."""
+        log.exception("%s: internal error", f"room {room.number} closed" if room else "lobby")
+        if room is None:
+            return
+        self._close(room)
+        for player in room.people:
+            player.room = None
+            if player.link:
+                player.link.send(b"this room was closed by an error in the server\n")
+                player.link.close("its room failed")
+
+    def _add(self, room: Room) -> Room:
+        self.rooms[room.number] = room
+        self._alarms[room] = self.timers.at(room.deadline, partial(self._run, room))
+        return room
+
+    def _close(self, room: Room) -> None:
+        if self.rooms.pop(room.number, None):
+            self._alarms.pop(room).cancel()
+            self._open_with_space.pop(room, None)
+
+    def _note_space(self, room: Room) -> None:
+        if not room.hosted and room.seated < room.seats:
+            self._open_with_space[room] = None
+        else:
+            self._open_with_space.pop(room, None)
+
+    def _fullest(self, but: Room | None = None) -> Room | None:
+        others = (room for room in self._open_with_space if room is not but)
+        return max(others, key=lambda room: room.seated, default=None)
 
     def _run(self, room: Room, now: float) -> None:
         try:
             room.advance(now)
+            self._alarms[room].set(room.deadline)
+            if room.match.phase is Phase.WARMUP and not room.hosted and room.seated == 1:
+                self._find_company(room, now)
         except Exception:
-            self._abandon(room)
-            return
-        self.rooms[room].set(room.deadline)
-        if len(room.players) == 1 and room.match.phase is Phase.WARMUP:
-            self._find_company(room, now)
+            self.abandon(room)
 
     def _find_company(self, room: Room, now: float) -> None:
-        if other := self._fullest(but=room):
-            (player,) = room.players.values()
+        other = self._fullest(but=room)
+        if other and other.seated:
             other.match.start_wanted |= room.match.start_wanted
-            self.dismiss(player)
-            self._seat(player, other, now)
-
-    def _abandon(self, room: Room) -> None:
-        """A fault in one room's code ends that room and no other."""
-        log.exception("room %d: closed by an internal error", room.number)
-        self._close_room(room)
-        for player in room.players.values():
-            player.room = None
-            player.link.send(b"this room was closed by an error in the server\n")
-            player.link.close("its room failed")
+            for person in room.people[:]:  # its watchers come along
+                self.move(person, other, now, person.watching)

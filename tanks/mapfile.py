@@ -13,11 +13,11 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 DEFAULT_MAP = "crossroads"
 
 _BUILT_IN = Path(__file__).with_name("maps")
-_GAP = r"[\s,;]"
+_GAP = r'[\s,;"]'
 _GAPS = re.compile(_GAP + "+")
 _SIZE_LINE = re.compile(rf"{_GAP}*(\d{{1,9}})(?:{_GAP}|[xX×])+(\d{{1,9}}){_GAP}*")
-_CELL = re.compile(r"[^\s,;]")
-_NOT_A_CELL = re.compile(r"[^\s,;RGSOXrgsox@]")
+_CELL = re.compile(r'[^\s,;"]')
+_NOT_A_CELL = re.compile(r'[^\s,;"RGSOXrgsox@]')
 
 
 class MapError(Exception):

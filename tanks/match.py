@@ -43,8 +43,10 @@ Event = PhaseBegan | DrainBegan | Destroyed
 class Match:
     """Decides who has a tank when, and who has won."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, hosted: bool = False) -> None:
+        """A hosted match needs a start for each round, and lets no latecomer into one."""
         self.world = world
+        self._hosted = hosted
         self.phase = Phase.WARMUP
         #: When the countdown or the result ends, or when the round's drain begins.
         self.phase_ends_at = math.inf
@@ -92,6 +94,8 @@ class Match:
         elif self.phase is Phase.WARMUP:
             if self.start_wanted and len(self.entrants) >= 2:
                 self._begin(Phase.COUNTDOWN, now + COUNTDOWN_SECONDS)
+            if self._hosted:
+                self.start_wanted = False
         elif self.phase is Phase.COUNTDOWN:
             if len(self.entrants) < 2:
                 self._begin(Phase.WARMUP, math.inf)
@@ -110,6 +114,7 @@ class Match:
     def _begin_round(self, now: float) -> None:
         self.world.clear()
         self._spawn_at = dict.fromkeys(self.entrants, now)
+        self._closed_to_latecomers = self._hosted
         self.winner = None
         self._begin(Phase.ROUND, now + ROUND_SECONDS)
 

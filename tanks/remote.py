@@ -1,65 +1,107 @@
-"""A client's line to one game server: dialling, the session, and how it ended."""
+"""A client's line to one game server: dialling, the session, and coming back after a break."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import logging
+import math
 
 import protocol
 from net.address import Address
 from net.connection import Connection
 from net.dial import Dial
 from net.loop import Loop, clock
+from net.timers import Timer
 from net.traffic import TrafficLog
-from protocol import Command, Dialect
-from tanks.session import Session
+from protocol import Command
+from tanks.extensions import RESUME_SECONDS
+from tanks.session import Manners, Session
 
+log = logging.getLogger(__name__)
 
-@dataclass
-class Preferences:
-    """How this client talks to every server."""
-
-    dialect: Dialect | None = None
-    traffic: TrafficLog | None = None
+REDIAL_SECONDS = 0.5
+#: A pulled cable closes nothing. Our own server answers pings, so its silence is a sign.
+MOST_UNANSWERED_PINGS = 3
 
 
 class Remote:
-    def __init__(self, loop: Loop, address: Address, preferences: Preferences) -> None:
+    def __init__(
+        self, loop: Loop, address: Address, manners: Manners, traffic: TrafficLog | None
+    ) -> None:
         self.address = address
         #: None until connected. It outlives the connection, so the last map stays on screen.
         self.session: Session | None = None
-        #: Why there is no connection any more.
+        #: Why there is no connection, and will be none.
         self.failure = ""
-        self._preferences = preferences
+        self._loop = loop
+        self._manners = manners
+        self._traffic = traffic
         self._connection: Connection | None = None
-        self._dial = Dial(loop, address, self._connected, self._fail, preferences.traffic)
+        self._break = ""
+        self._give_up_at = math.inf
+        self._leaving = False
+        self._redial = Timer(loop.timers, self._call)
+        self._call(clock())
+
+    @property
+    def reconnecting(self) -> bool:
+        return bool(self._break) and not self.failure
 
     def command(self, command: Command, now: float) -> None:
         if self.session:
             self.session.command(command, now)
 
     def tick(self, now: float) -> None:
-        if self.session:
-            self.session.tick(now)
+        session = self.session
+        if session is None or self._connection is None:
+            return
+        session.tick(now)
+        if self._can_resume() and session.unanswered_pings > MOST_UNANSWERED_PINGS:
+            self._connection.close("it has gone silent")
 
     def leave(self) -> None:
+        self._leaving = True
         self._dial.cancel()
-        self.command(protocol.END, clock())
+        self._redial.cancel()
         if self._connection:
+            self.command(protocol.END, clock())
             self._connection.close("left")
+
+    def _call(self, now: float) -> None:
+        self._dial = Dial(self._loop, self.address, self._connected, self._retry, self._traffic)
 
     def _connected(self, connection: Connection) -> None:
         self._connection = connection
-        self.session = Session(connection.local, connection.send, self._preferences.dialect)
+        if self.session:
+            self.session.connected(connection.local, connection.send)
+        else:
+            self.session = Session(connection.local, connection.send, self._manners)
         connection.serve(self)
 
     def received(self, data: bytes) -> None:
         if self.session:
             self.session.receive(data, clock())
+            if self._break and not self.session.resuming:
+                log.info("connected again")
+                self._break = ""
 
     def closed(self, reason: str) -> None:
+        self._connection = None
         if self.session and self.session.last_words:
             reason += f"; the server said: {self.session.last_words}"
-        self._fail(f"lost the connection to {self.address}: {reason}")
+        why = f"lost the connection to {self.address}: {reason}"
+        if self._can_resume() and not self._break:
+            log.info("%s; trying to get back", why)
+            self._break, self._give_up_at = why, clock() + RESUME_SECONDS
+            self._call(clock())
+        else:
+            self._retry(why)
 
-    def _fail(self, why: str) -> None:
-        self.failure = why
+    def _retry(self, why: str) -> None:
+        if self._can_resume() and clock() < self._give_up_at:
+            self._redial.set(clock() + REDIAL_SECONDS)
+        else:
+            self.failure = self._break or why
+
+    def _can_resume(self) -> bool:
+        lobby = self.session.lobby if self.session else None
+        return lobby is not None and lobby.in_hosted_room and not self._leaving

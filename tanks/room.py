@@ -1,39 +1,23 @@
-"""One room: its players, its bots, its match, and who gets a map when."""
+"""One room: its members, its match, and what the members are told of both."""
 
 from __future__ import annotations
 
+import itertools
 import logging
 import math
-from collections.abc import Sized
 from dataclasses import dataclass
-from functools import lru_cache
 from random import Random
-from typing import Protocol
 
 from net.timers import Metronome
-from protocol import Command, Dialect, Verb, encode_objects, encode_terrain
+from protocol import Command, Dialect, Verb
+from tanks import extensions as wire
 from tanks.bot import Bot, Level
-from tanks.match import DrainBegan, Event, Match, Phase, PhaseBegan
+from tanks.broadcast import Broadcaster
+from tanks.match import Destroyed, DrainBegan, Event, Match, Phase
+from tanks.player import Player, Refusal
 from world import BOT_IP, TICK_SECONDS, Arena, Tank, World
 
 log = logging.getLogger(__name__)
-
-#: A command that changes the world is answered with a map at once, but only this often.
-PROMPT_MAP_SECONDS = 0.050
-
-#: Rooms on one map share the bytes of its terrain.
-_terrain_bytes = lru_cache(maxsize=16)(encode_terrain)
-
-
-class Link(Protocol):
-    """All that a room needs of a connection."""
-
-    @property
-    def backlog(self) -> Sized: ...
-
-    def send(self, data: bytes) -> None: ...
-
-    def close(self, reason: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -41,54 +25,95 @@ class Options:
     arena: Arena
     room_size: int = 16
     bots: int = 0
+    bot_level: Level = Level.NORMAL
     rate: int = 20
     dialect: Dialect = Dialect.SPACE
 
 
-@dataclass(eq=False, slots=True)
-class Player:
-    link: Link
-    tank: Tank
-    room: Room | None = None
-    next_prompt_map_at: float = -math.inf
-
-
-def name_of(tank: Tank) -> str:
-    return f"bot {tank.port}" if tank.is_bot else f"{tank.ip} {tank.port}"
-
-
 class Room:
-    def __init__(self, number: int, options: Options, rng: Random, now: float) -> None:
+    def __init__(
+        self, number: int, options: Options, rng: Random, now: float, name: str | None = None
+    ) -> None:
+        """A room with a name is hosted; one without is open."""
         self.number = number
-        self.world = World(options.arena, rng)
-        self.match = Match(self.world)
-        self.players: dict[Tank, Player] = {}
-        self.bots: dict[Tank, Bot] = {}
+        self.hosted = name is not None
+        self.name = name or f"Open room {number}"
+        self.host: Player | None = None
+        self.members: dict[Tank, Player] = {}
+        #: The members who are not bots, in the order that they came.
+        self.people: list[Player] = []
+        self.bots: list[Player] = []
+        self.kicked: set[int] = set()
+        self._options = options
         self._rng = rng
         self._ticks = Metronome(now, TICK_SECONDS)
         self._frames = Metronome(now, 1 / options.rate)
-        self._terrain = _terrain_bytes(options.arena.terrain, options.dialect)
-        self._frame, self._frame_version = b"", -1
-        self._broadcast_version = -1
-        self._rested = False
+        self._roster_changed = False
+        self._lay_out(options.arena)
+
+    def _lay_out(self, arena: Arena) -> None:
+        self.world = World(arena, self._rng)
+        self.match = Match(self.world, self.hosted)
+        self.maps = Broadcaster(self.world, self._options.dialect)
 
     # Members
 
+    @property
+    def seats(self) -> int:
+        return min(self._options.room_size, len(self.world.arena.reachable) - len(self.bots))
+
+    @property
+    def seated(self) -> int:
+        return len(self.match.entrants) - len(self.bots)
+
     def add(self, player: Player, now: float) -> None:
         player.room = self
-        self.players[player.tank] = player
-        self.match.enter(player.tank, now)
-        self._send_map(player)
+        player.wins = player.kills = player.deaths = 0
+        self.members[player.tank] = player
+        (self.bots if player.bot else self.people).append(player)
+        if not player.watching:
+            self.match.enter(player.tank, now)
+        self.note_roster_change()
+        self.brief(player, now)
+
+    def add_bot(self, player_id: int, level: Level, now: float) -> None:
+        taken = {bot.tank.port for bot in self.bots}
+        port = next(n for n in itertools.count(1) if n not in taken)
+        name = f"Bot {port} ({level.value})"
+        self.add(Player(player_id, name, Tank(BOT_IP, port), bot=Bot(level, self._rng)), now)
 
     def remove(self, player: Player) -> None:
         player.room = None
-        del self.players[player.tank]
-        self.match.leave(player.tank)
+        del self.members[player.tank]
+        (self.bots if player.bot else self.people).remove(player)
+        if not player.watching:
+            self.match.leave(player.tank)
+        self.note_roster_change()
 
-    def add_bot(self, level: Level, now: float) -> None:
-        tank = Tank(BOT_IP, len(self.bots) + 1)
-        self.bots[tank] = Bot(level, self._rng)
-        self.match.enter(tank, now)
+    def set_watching(self, player: Player, watching: bool, now: float) -> None:
+        if watching and not player.watching:
+            self.match.leave(player.tank)
+        elif player.watching and not watching:
+            self.match.enter(player.tank, now)
+        player.watching = watching
+        self.note_roster_change()
+
+    def note_roster_change(self) -> None:
+        """The members hear of it on the next tick, so a crowd arriving costs one list each."""
+        self._roster_changed = True
+        if self.hosted and not (self.host and self.host.room is self and self.host.link):
+            self.host = next((person for person in self.people if person.link), None)
+
+    def change_arena(self, arena: Arena, now: float) -> None:
+        entrants = self.match.entrants
+        self.world.clear()
+        self._lay_out(arena)
+        for tank in entrants:
+            self.match.enter(tank, now)
+        self.tell_all(self._description())
+        for person in self.people:
+            person.has_terrain = False
+            self.maps.send(person)
 
     # Commands
 
@@ -98,24 +123,33 @@ class Room:
         for command in commands:
             changed |= self._act(player.tank, command, now)
         if changed:
-            self._answer(player, now)
+            self.maps.answer(player, now)
 
     def _act(self, tank: Tank, command: Command, now: float) -> bool:
         verb, direction = command
-        if direction is not None:
-            if verb is Verb.GO:
-                return self.world.go(tank, direction, now)
-            return self.world.aim(tank, direction)
-        if verb is Verb.FIRE:
-            return self.world.fire(tank, now)
-        if verb is Verb.START:
-            self.match.start_wanted = True
-        return False
+        if direction is None:
+            return verb is Verb.FIRE and self.world.fire(tank, now)
+        if verb is Verb.GO:
+            return self.world.go(tank, direction, now)
+        return self.world.aim(tank, direction)
 
-    def _answer(self, player: Player, now: float) -> None:
-        if now >= player.next_prompt_map_at:
-            player.next_prompt_map_at = now + PROMPT_MAP_SECONDS
-            self._send_map(player)
+    def start(self, player: Player) -> None:
+        if self.hosted:
+            self.require_host(player, "starts a round")
+            self.require_warm_up()
+            if len(self.match.entrants) < 2:
+                raise Refusal("a round needs two tanks: wait for a player or add a bot")
+        self.match.start_wanted = True
+
+    def require_host(self, player: Player, deed: str) -> None:
+        if not self.hosted:
+            raise Refusal(f"only a host {deed}, and an open room has none: create a room")
+        if player is not self.host:
+            raise Refusal(f"only the host {deed}")
+
+    def require_warm_up(self) -> None:
+        if self.match.phase is not Phase.WARMUP:
+            raise Refusal("a round is under way: wait for the warm-up")
 
     # Time
 
@@ -127,58 +161,92 @@ class Room:
     def advance(self, now: float) -> None:
         if now >= self.world.next_step_at:
             for tank in self.world.take_waiting_steps(now):
-                if player := self.players.get(tank):
-                    self._answer(player, now)
+                self.maps.answer(self.members[tank], now)
         if self._ticks.beat(now):
             for event in self.match.tick(now):
-                self._report(event)
+                self._report(event, now)
+            if self._roster_changed:
+                self._roster_changed = False
+                self.tell_all(*self._roster())
             if self.bots:
                 self._let_bots_play(now)
         if self._frames.beat(now):
-            self._broadcast()
+            self.maps.beat(self.people)
 
     def _let_bots_play(self, now: float) -> None:
         world = self.world
         tanks, shots = world.living(), list(world.shots.values())
         # All decide on the same world, so that none gains by its place in the list.
         orders = [
-            (tank, bot.think(world.terrain, tank, tanks, shots, now))
-            for tank, bot in self.bots.items()
-            if tank.health
+            (player.tank, player.bot.think(world.terrain, player.tank, tanks, shots, now))
+            for player in self.bots
+            if player.bot and player.tank.health
         ]
         for tank, commands in orders:
             for command in commands:
                 self._act(tank, command, now)
 
-    def _report(self, event: Event) -> None:
-        if isinstance(event, DrainBegan):
+    # Telling the members
+
+    def tell_all(self, *reports: wire.Report) -> None:
+        links = [person.link for person in self.people if person.extended and person.link]
+        frames = b"".join(map(wire.encode, reports)) if links else b""
+        for link in links:
+            link.send(frames)
+
+    def brief(self, player: Player, now: float, chosen: bool = True) -> None:
+        """Tell a newcomer all there is to know."""
+        if player.extended:
+            if chosen:
+                player.tell(wire.Joined(self.number))
+            for report in (self._description(), *self._roster(), self._phase(now)):
+                player.tell(report)
+            if self.match.draining:
+                player.tell(wire.Drain())
+        player.has_terrain = False
+        self.maps.send(player)
+
+    def listing(self) -> wire.Listing:
+        arena, phase = self.world.arena, self.match.phase
+        return wire.Listing(
+            self.number, self.name, arena.name, self.hosted, self.seated, self.seats, phase
+        )
+
+    def _report(self, event: Event, now: float) -> None:
+        if isinstance(event, Destroyed):
+            victim, killer = self.members[event.tank], self._member(event.by)
+            if event.counts:
+                self._roster_changed = True
+                victim.deaths += 1
+                if killer:
+                    killer.kills += 1
+            self.tell_all(wire.Kill(victim.id, killer.id if killer else wire.NOBODY))
+        elif isinstance(event, DrainBegan):
             log.info("room %d: every tank now loses health", self.number)
-        elif event == PhaseBegan(Phase.RESULT):
-            winner = self.match.winner
-            outcome = f"winner {name_of(winner)}" if winner else "draw"
-            log.info("room %d: result, %s", self.number, outcome)
-        elif isinstance(event, PhaseBegan):
-            log.info("room %d: %s", self.number, event.phase.value)
+            self.tell_all(wire.Drain())
+        else:
+            outcome = ""
+            if event.phase is Phase.RESULT:
+                outcome = ", draw"
+                if winner := self._member(self.match.winner):
+                    outcome = f", winner {winner}"
+                    winner.wins += 1
+                    self._roster_changed = True
+            log.info("room %d: %s%s", self.number, event.phase.value, outcome)
+            self.tell_all(self._phase(now))
 
-    # Maps
+    def _member(self, tank: Tank | None) -> Player | None:
+        return self.members.get(tank) if tank else None
 
-    def frame(self) -> bytes:
-        world = self.world
-        if self._frame_version != world.version:
-            self._frame = self._terrain + encode_objects(world.tanks.values(), world.shots)
-            self._frame_version = world.version
-        return self._frame
+    def _description(self) -> wire.Room:
+        return wire.Room(self.number, self.name, self.world.arena.name, self.hosted)
 
-    def _send_map(self, player: Player) -> None:
-        # A client that is behind skips to a newer map; the one it has begun is always finished.
-        if not player.link.backlog:
-            player.link.send(self.frame())
+    def _roster(self) -> list[wire.Report]:
+        members = wire.Members([member.as_member() for member in self.members.values()])
+        return [wire.Host(self.host.id), members] if self.host else [members]
 
-    def _broadcast(self) -> None:
-        # A still world goes out every other beat: simple clients read no key until a map comes.
-        self._rested = self._broadcast_version == self.world.version and not self._rested
-        if self._rested:
-            return
-        self._broadcast_version = self.world.version
-        for player in self.players.values():
-            self._send_map(player)
+    def _phase(self, now: float) -> wire.PhaseIs:
+        match = self.match
+        left = 0 if math.isinf(match.phase_ends_at) else max(match.phase_ends_at - now, 0)
+        winner = self._member(match.winner) if match.phase is Phase.RESULT else None
+        return wire.PhaseIs(match.phase, round(left * 1000), winner.id if winner else wire.NOBODY)

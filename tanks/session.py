@@ -1,44 +1,81 @@
-"""A client's side of one connection, without the socket: bytes in, a picture of the game out."""
+"""A client's side of a game, without the socket: bytes in, a picture of the game out."""
 
 from __future__ import annotations
 
 import logging
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import protocol
 from net.timers import Throttle
 from protocol import Command, Dialect, Framer, Kind, MapParser, ProtocolError, Snapshot, Verb
+from tanks import extensions as wire
 from tanks.dialect import DialectFinder
+from tanks.feed import Line
 from tanks.identity import Identity
+from tanks.lobby_view import LobbyView
 from tanks.referee import Referee
 from tanks.scene import Owner, Scene
 from world import Tank
 
 log = logging.getLogger(__name__)
 
+PING_SECONDS = 1.0
 _TEXT_KEPT = 200
+_LINES_KEPT = 100
+
+
+@dataclass
+class Manners:
+    """How this client presents itself to every server."""
+
+    name: str = ""
+    #: None to find it out.
+    dialect: Dialect | None = None
+    watch: bool = False
 
 
 class Session:
-    def __init__(
-        self, local: Owner, send: Callable[[bytes], object], dialect: Dialect | None = None
-    ) -> None:
-        self.local = local
+    def __init__(self, local: Owner, send: Callable[[bytes], object], manners: Manners) -> None:
+        self.manners = manners
         self.scene = Scene()
-        self.referee = Referee()
+        self.feed: deque[Line] = deque(maxlen=_LINES_KEPT)
+        self.referee = Referee(self.feed.append)
+        #: None on a plain server.
+        self.lobby: LobbyView | None = None
         self.identity = Identity(local)
-        self.finder = DialectFinder(dialect)
+        self.finder = DialectFinder(manners.dialect)
         self.snapshot: Snapshot | None = None
         self.mine: Tank | None = None
         self.bytes_received = 0
         self.last_error = ""
-        self.offered_extensions = False
+        self.round_trip: float | None = None
+        self._complaints = Throttle(burst=5, per_second=0.2)
+        self.connected(local, send)
+
+    def connected(self, local: Owner, send: Callable[[bytes], object]) -> None:
+        """Start on a connection. On a second one, ask for our seat back."""
+        self.local = local
+        self.resuming = self.lobby is not None
+        #: Pings sent since the last byte came. Counted, not timed, so our own stall is no alarm.
+        self.unanswered_pings = 0
         self._send = send
         self._framer = Framer(protocol.SERVER_FRAME_LIMIT)
         self._maps = MapParser()
-        self._last_map = b""
-        self._text = b""
-        self._complaints = Throttle(burst=5, per_second=0.2)
+        self._last_map = self._text = b""
+        self._offered = False
+        self._ping = (0, 0.0)
+
+    @property
+    def me(self) -> Owner | None:
+        if self.lobby and self.lobby.me:
+            return self.lobby.me.owner
+        return self.identity.owner
+
+    @property
+    def members(self) -> list[wire.Member]:
+        return list((self.lobby or self.referee).members.values())
 
     @property
     def last_words(self) -> str:
@@ -50,6 +87,7 @@ class Session:
 
     def receive(self, data: bytes, now: float) -> None:
         self.bytes_received += len(data)
+        self.unanswered_pings = 0
         for kind, piece in self._framer.feed(data):
             if kind is Kind.TEXT:
                 self._read_text(piece)
@@ -63,22 +101,62 @@ class Session:
                     self._complain(piece, str(error), now)
 
     def _read_text(self, text: bytes) -> None:
-        self._text = (self._text + text)[-_TEXT_KEPT:]
-        if not self.offered_extensions and protocol.OFFER in self._text:
-            self.offered_extensions = True
+        self._text += text
+        if not self._offered and protocol.OFFER in self._text:
+            self._offered = True
             self.finder.settle()
+            if self.lobby:
+                self.ask(wire.Resume(self.lobby.token))
+            else:
+                self._say_hello(wire.ANY_OPEN_ROOM if self.manners.watch else None)
+        self._text = self._text[-_TEXT_KEPT:]
+
+    def _say_hello(self, room_id: int | None) -> None:
+        self.ask(wire.Hello(wire.VERSION, self.manners.name))
+        if room_id is not None:
+            watch = self.lobby.is_watching if self.lobby else self.manners.watch
+            self.ask(wire.Watch(room_id) if watch else wire.Join(room_id))
 
     def _read_frame(self, frame: bytes, now: float) -> None:
-        # Some servers send the same map as fast as they can.
-        if frame != self._last_map or not frame:
-            self._show(self._maps.parse(frame), now)
+        if self._offered and (kind := wire.kind_of(frame, wire.Report)):
+            self._hear(wire.parse(frame, kind), now)
+        elif self.resuming or (frame and frame == self._last_map):
+            return  # another room's map, or a server that repeats itself as fast as it can
+        else:
+            if self._maps.terrain and frame.startswith(wire.OBJECTS_VERB):
+                objects = frame[len(wire.OBJECTS_VERB) :]
+                self._show(protocol.parse_objects(self._maps.terrain, objects), now)
+            else:
+                self._show(self._maps.parse(frame), now)
             self._last_map = frame
+
+    def _hear(self, report: wire.Report, now: float) -> None:
+        lobby = self.lobby
+        if isinstance(report, wire.Welcome):
+            lobby = self.lobby = lobby or LobbyView(self.feed.append)
+            self.resuming = False
+            self.ask(wire.Objects())
+        elif lobby is None:
+            raise ProtocolError("this came before WELCOME")
+        elif isinstance(report, wire.Error) and self.resuming:
+            self._say_hello(lobby.room_id)  # the seat is gone, but the room may be there
+        elif isinstance(report, wire.Pong) and report.number == self._ping[0]:
+            self.round_trip = now - self._ping[1]
+        elif isinstance(report, wire.Room | wire.Left) and lobby.room and report != lobby.room:
+            # Or else the old room's tanks would seem to blow up.
+            self.scene, self.snapshot, self.mine, self._last_map = Scene(), None, None, b""
+        lobby.hear(report, now)
 
     def _show(self, snapshot: Snapshot, now: float) -> None:
         self.snapshot = snapshot
-        self.mine = self.identity.find(snapshot.tanks)
-        self.finder.saw(snapshot, self.mine)
-        self.referee.watch(snapshot.tanks, self.scene.update(snapshot, now), now)
+        news = self.scene.update(snapshot, now)
+        if self.lobby:
+            me = self.me
+            self.mine = next((tank for tank in snapshot.tanks if tank.owner == me), None)
+        else:
+            self.mine = self.identity.find(snapshot.tanks)
+            self.finder.saw(snapshot, self.mine)
+            self.referee.watch(snapshot.tanks, news, self.me, now)
 
     def _complain(self, frame: bytes, why: str, now: float) -> None:
         self.last_error = f"{why}, in {protocol.excerpt(frame)}"
@@ -88,13 +166,27 @@ class Session:
     # To the server
 
     def command(self, command: Command, now: float) -> None:
+        driving = command.verb not in (Verb.START, Verb.END)
+        if (self.resuming and command.verb is not Verb.END) or (
+            driving and self.manners.watch and not self.lobby
+        ):
+            return
         if command.verb is Verb.GO and command.direction:
             self.finder.sent(command.direction, now)
         self._write(command)
 
+    def ask(self, request: wire.Request) -> None:
+        if self._offered:
+            self._send(wire.encode(request))
+
     def tick(self, now: float) -> None:
         if now >= self.finder.deadline and (direction := self.finder.give_up(now)):
             self._write(Command(Verb.GO, direction))
+        if self.lobby and now >= self._ping[1] + PING_SECONDS:
+            self._ping = (self._ping[0] + 1, now)
+            self.unanswered_pings += 1
+            if not self.resuming:
+                self.ask(wire.Ping(self._ping[0]))
 
     def _write(self, command: Command) -> None:
         self._send(protocol.encode_command(command, self.finder.dialect))

@@ -1,13 +1,18 @@
 """The game without sockets or sleeping: worlds drawn as text, and a clock that the test turns."""
 
+import re
 from random import Random
+from unittest import mock
 
 import protocol
+import server
+from net.address import Address
 from net.timers import Timers
 from protocol import Framer, Kind, MapParser
 from tanks import mapfile
 from tanks.lobby import Lobby
-from tanks.room import Options, Player
+from tanks.reception import Reception
+from tanks.room import Options
 from world import Direction, Tank, World
 
 UP, DOWN, LEFT, RIGHT = Direction
@@ -31,8 +36,9 @@ def put(world, cell, facing=RIGHT, health=100):
 class Wire:
     """Stands in for a connection, and keeps what was sent and when."""
 
-    def __init__(self, rig):
+    def __init__(self, rig, peer):
         self.rig = rig
+        self.peer = Address(*peer)
         self.backlog = b""
         self.sent = []
         self.closed = None
@@ -47,6 +53,13 @@ class Wire:
         pieces = Framer(protocol.SERVER_FRAME_LIMIT).feed(b"".join(data for _, data in self.sent))
         return [body for kind, body in pieces if kind is Kind.FRAME]
 
+    def reports(self):
+        frames = [data for _, data in self.sent if not data.startswith((b"^M ", b"^OBJECTS"))]
+        return re.findall(r"\^(.*?)\$", b"".join(frames).decode())
+
+    def last(self, verb):
+        return [report for report in self.reports() if report.startswith(verb)][-1]
+
     def last_map(self):
         return MapParser().parse([f for f in self.frames() if protocol.is_map(f)][-1])
 
@@ -59,16 +72,35 @@ class Rig:
         self.timers = Timers()
         ground = arena(*rows) if rows else mapfile.built_in("crossroads")
         self.lobby = Lobby(Options(ground, **options), self.timers, Random(seed))
+        self.reception = Reception(self.lobby)
         self._ports = iter(range(5000, 65536))
 
     def join(self):
-        player = Player(Wire(self), Tank("10.0.0.1", next(self._ports)))
-        self.lobby.admit(player, self.now)
+        """A plain player, served by the real server's code."""
+        link = Wire(self, ("10.0.0.1", next(self._ports)))
+        with self._clock():
+            link.client = server.Client(link, self.lobby, self.reception, plain=False)
+        return link.client.player
+
+    def guest(self, name):
+        player = self.join()
+        self.say(player, f"HELLO 1 {name}")
         return player
 
+    def _clock(self):
+        return mock.patch("server.clock", lambda: self.now)
+
+    def cut(self, player, reason="connection reset"):
+        with self._clock():
+            player.link.client.closed(reason)
+
     def say(self, player, *commands):
-        parsed = [protocol.parse_command(command.encode()) for command in commands]
-        self.lobby.obey(player, parsed, self.now)
+        """Returns what the player is told in answer, maps aside."""
+        link = player.link
+        before = len(link.reports())
+        with self._clock():
+            link.client.received("".join(f"^{command}$" for command in commands).encode())
+        return link.reports()[before:]
 
     def wait(self, seconds):
         end = self.now + seconds

@@ -28,6 +28,7 @@ def load(tmp_path, content):
         "3,2,\n@,G,S\n,,\nO,X,@\n",
         "@;G;S;;\nO;X;@;;\n",
         "\n# title\n3 2\n\n@GS # north\n\nOX@\n\n",
+        '"# quoted, by a spreadsheet"\n"@","G","S"\n"O","X","@"\n',
         "3x2\n@GS\nOX@\n",
         "# mūsu karte\n@GS\nOX@\n".encode("cp1257"),
     ],

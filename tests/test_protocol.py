@@ -64,7 +64,7 @@ def test_any_split_of_a_stream_parses_the_same(chunks):
     "frame", [b"G_B", b"G B", b"GB", b"g b", b"G\tD", b" \r\nG  \t_ B \n", b"_g_d_"]
 )
 def test_every_spelling_of_go(frame):
-    assert protocol.parse_command(frame) == Command(Verb.GO, DOWN)
+    assert protocol.find_command(frame) == Command(Verb.GO, DOWN)
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_every_spelling_of_go(frame):
     + [(frame, "unknown") for frame in (b"", b"EXIT", b"\xff", b"START")],
 )
 def test_a_bad_command_names_its_cause(frame, cause):
-    with pytest.raises(ProtocolError, match=cause):
-        protocol.parse_command(frame)
+    assert protocol.find_command(frame) is None
+    assert cause in protocol.why_no_command(frame)
 
 
 def test_commands_are_sent_in_the_plainest_form():
@@ -202,7 +202,8 @@ def test_arbitrary_bytes_raise_nothing_but_a_protocol_error(frames):
     parser = MapParser()
     for frame in frames:
         for parse in (
-            protocol.parse_command,
+            protocol.find_command,
+            protocol.why_no_command,
             protocol.parse_directory_request,
             protocol.parse_server_list,
             protocol.parse_verdict,

@@ -224,7 +224,7 @@ def test_a_client_with_unsent_bytes_skips_to_the_newest_map():
     for way in "UB":
         rig.say(player, f"T {way}")
         rig.wait(0.5)
-    assert len(player.link.sent) == 1
+    assert len(player.link.frames()) == 1
     player.link.backlog = b""
     rig.wait(0.11)
     assert player.link.last_map().tanks[0].turret.letter == "B"

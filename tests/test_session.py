@@ -1,6 +1,5 @@
 """What a client works out for itself: the dialect, its own tank, motion, and who won."""
 
-import pygame
 import pytest
 from foreign import ForeignGame
 from rigs import DOWN, LEFT, RIGHT, UP, Rig
@@ -10,7 +9,7 @@ from protocol import Command, Dialect, Verb
 from tanks import status
 from tanks.scene import What
 from tanks.screens.controls import Controls
-from tanks.session import Session
+from tanks.session import Manners, Session
 
 ME = ("10.0.0.1", 0x1234)
 
@@ -24,7 +23,7 @@ def tank(x, owner=ME, way="R", health=100, y=0):
 
 
 def listening():
-    return Session(ME, lambda data: None)
+    return Session(ME, lambda data: None, Manners())
 
 
 class Line:
@@ -33,7 +32,9 @@ class Line:
     def __init__(self, separator, lag=0.0, dialect=None, **settings):
         self.game = ForeignGame(ME, separator, **settings)
         self.now, self.lag, self.in_flight = 0.0, lag, []
-        self.session = Session(ME, lambda data: self._post(self.game.hear, data), dialect)
+        self.session = Session(
+            ME, lambda data: self._post(self.game.hear, data), Manners(dialect=dialect)
+        )
         self.wait(1)
 
     def _post(self, deliver, data):
@@ -220,7 +221,7 @@ def test_a_kill_is_put_down_to_the_gunner():
 
 
 class Keyboard:
-    """Key events, through the client's controls, into a real room."""
+    """Key presses, through the client's controls, into a real room."""
 
     def __init__(self, row):
         self.rig = Rig("@" + row, "R" + row)
@@ -230,8 +231,8 @@ class Keyboard:
         )
         self.steps = []
 
-    def event(self, kind, scancode=pygame.KSCAN_RIGHT):
-        self.controls.handle(pygame.event.Event(kind, scancode=scancode), self.rig.now)
+    def event(self, kind, way=RIGHT):
+        getattr(self.controls, kind)(Command(Verb.GO, way), self.rig.now)
 
     def wait(self, seconds):
         for _ in range(round(seconds * 500)):
@@ -245,20 +246,19 @@ class Keyboard:
 @pytest.mark.parametrize("ground", "RGS")
 def test_a_tap_moves_one_cell(held_for, ground):
     keyboard = Keyboard(ground * 5)
-    keyboard.event(pygame.KEYDOWN)
+    keyboard.event("press")
     keyboard.wait(held_for)
-    keyboard.event(pygame.KEYUP)
+    keyboard.event("release")
     keyboard.wait(2)
     assert keyboard.player.tank.cell == (1, 0)
 
 
-@pytest.mark.parametrize("ending", [pygame.KEYUP, pygame.WINDOWFOCUSLOST])
 @pytest.mark.parametrize(("ground", "pace"), [("R", 0.15), ("G", 0.3), ("S", 0.75)])
-def test_a_held_key_moves_evenly_and_stops_on_release(ground, pace, ending):
+def test_a_held_key_moves_evenly_and_stops_on_release(ground, pace):
     keyboard = Keyboard(ground * 40)
-    keyboard.event(pygame.KEYDOWN)
+    keyboard.event("press")
     keyboard.wait(3.05)
-    keyboard.event(ending)
+    keyboard.event("release")
     keyboard.wait(2)
     expected = [step * pace for step in range(round(3 / pace) + 1)]
     assert keyboard.steps == pytest.approx(expected, abs=0.006)
@@ -266,10 +266,10 @@ def test_a_held_key_moves_evenly_and_stops_on_release(ground, pace, ending):
 
 def test_releasing_the_newer_of_two_keys_goes_back_to_the_older():
     keyboard = Keyboard("R" * 9)
-    keyboard.event(pygame.KEYDOWN)
-    keyboard.event(pygame.KEYDOWN, pygame.KSCAN_DOWN)
+    keyboard.event("press")
+    keyboard.event("press", DOWN)
     keyboard.wait(0.5)
     assert keyboard.player.tank.cell == (1, 1)
-    keyboard.event(pygame.KEYUP, pygame.KSCAN_DOWN)
+    keyboard.event("release", DOWN)
     keyboard.wait(0.2)
     assert keyboard.player.tank.cell == (3, 1)

@@ -1,16 +1,12 @@
 """Window, text, widgets, keys and sound. Knows no game."""
 
-import importlib.util
 import os
-import sys
 
-from net.cli import Failure
+from net.cli import require
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 
-def require_pygame() -> None:
+def require_window_packages() -> None:
     """Call before importing anything that draws."""
-    if importlib.util.find_spec("pygame") is None:
-        package = "pygame-ce" if sys.version_info >= (3, 14) else "pygame"
-        raise Failure(f"the window needs pygame; install it with: python -m pip install {package}")
+    require("the window", "pygame", "platformdirs", "tomlkit")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pygame
 
 from ui.keys import ENTER_KEYS
 from ui.widgets import Widget, is_click, is_key
-from ui.window import draw_panel
+from ui.window import Screen, Window, draw_panel
 
 GAP = 10
 DIALOG_MARGIN = 24
@@ -18,6 +19,7 @@ class Form:
     def __init__(self, *rows: Widget | Sequence[Widget]) -> None:
         self._rows = [[row] if isinstance(row, Widget) else list(row) for row in rows]
         self._focus: Widget | None = None
+        self._overflows = False
 
     @property
     def focus(self) -> Widget | None:
@@ -33,13 +35,15 @@ class Form:
         return self.focus is not None and self.focus.takes_text
 
     def handle(self, event: pygame.event.Event) -> bool:
-        reachable = self._reachable()
-        self._focus = focus = next((w for w in reachable if is_click(event, w.rect)), self.focus)
+        clicked = (widget for widget in self._reachable() if is_click(event, widget.rect))
+        self._focus = focus = next(clicked, self.focus)
         if focus is None:
             return False
         if focus.handle(event):
             return True
-        if is_key(event, pygame.K_UP, pygame.K_LEFT):
+        if event.type == pygame.MOUSEWHEEL and self._overflows:
+            step = -event.y
+        elif is_key(event, pygame.K_UP, pygame.K_LEFT):
             step = -1
         elif is_key(event, pygame.K_TAB):
             step = -1 if event.mod & pygame.KMOD_SHIFT else 1
@@ -47,15 +51,20 @@ class Form:
             step = 1
         else:
             return False
-        self._focus = reachable[(reachable.index(focus) + step) % len(reachable)]
+        self.move_on(step)
         return True
+
+    def move_on(self, step: int = 1) -> None:
+        if focus := self.focus:
+            reachable = self._reachable()
+            self._focus = reachable[(reachable.index(focus) + step) % len(reachable)]
 
     def height(self, width: int) -> int:
         return self._lay_out(pygame.Rect(0, 0, width, 0))
 
     def draw(self, surface: pygame.Surface, area: pygame.Rect, now: float) -> None:
         """Draw from the top of the area, or scrolled if the focus would be below it."""
-        self._lay_out(area)
+        self._overflows = self._lay_out(area) > area.height
         focus = self.focus
         if focus and focus.rect.bottom > area.bottom:
             self._lay_out(area.move(0, area.bottom - focus.rect.bottom))
@@ -93,3 +102,38 @@ class Form:
                 widget.rect = pygame.Rect(x, y + tallest - height, width, height)
             y += tallest + GAP if tallest else 0
         return y - GAP - area.y
+
+
+class Dialog(Screen):
+    """A form in a panel over the screen below, which goes on. Esc dismisses it."""
+
+    is_overlay = True
+    width = 520
+
+    def __init__(self, window: Window, form: Form) -> None:
+        self.window = window
+        self.form = form
+
+    @property
+    def takes_text(self) -> bool:
+        return self.form.takes_text
+
+    def dismiss(self) -> None:
+        self.window.remove(self)
+
+    def handle(self, event: pygame.event.Event, now: float) -> None:
+        if is_key(event, pygame.K_ESCAPE):
+            self.dismiss()
+        else:
+            self.form.handle(event)
+
+    def draw(self, surface: pygame.Surface, now: float) -> None:
+        surface.blit(_veil(surface.get_size()), (0, 0))
+        self.form.draw_as_dialog(surface, surface.get_rect(), now, self.width)
+
+
+@lru_cache(maxsize=1)
+def _veil(size: tuple[int, int]) -> pygame.Surface:
+    veil = pygame.Surface(size)
+    veil.set_alpha(128)
+    return veil

@@ -15,7 +15,12 @@ SCANCODES: dict[str, int] = {
     for name, code in vars(pygame).items()
     if name.startswith("KSCAN_") and code
 }
+KEY_NAMES = {code: name for name, code in SCANCODES.items()}
 ENTER_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER)
+
+
+def key_label(name: str) -> str:
+    return "Enter" if name == "return" else name.replace("kp_", "pad ").capitalize()
 
 
 class Held(Generic[T]):

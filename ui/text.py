@@ -89,6 +89,10 @@ def draw(
     return rect
 
 
+def minutes(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(max(round(seconds), 0), 60))
+
+
 def line_height(size: int) -> int:
     return size * 4 // 3
 

@@ -92,7 +92,26 @@ class Button(Widget):
         text.draw(surface, self.caption, TEXT_SIZE, ink, room, center=self.rect.center)
 
 
-class TextField(Widget):
+class Captioned(Widget):
+    """A well with a caption above it."""
+
+    def __init__(self, caption: str) -> None:
+        super().__init__()
+        self.caption = caption
+
+    def height(self, width: int) -> int:
+        return CONTROL_HEIGHT + (CAPTION_HEIGHT if self.caption else 0)
+
+    def draw_frame(self, surface: pygame.Surface, focused: bool) -> pygame.Rect:
+        well = pygame.Rect(self.rect.x, 0, self.rect.width, CONTROL_HEIGHT)
+        well.bottom = self.rect.bottom
+        if self.caption:
+            text.draw(surface, self.caption, CAPTION_SIZE, theme.MUTED, topleft=self.rect.topleft)
+        self.draw_well(surface, well, focused)
+        return well
+
+
+class TextField(Captioned):
     takes_text = True
 
     def __init__(
@@ -104,8 +123,7 @@ class TextField(Widget):
         hint: str = "",
         limit: int = 80,
     ) -> None:
-        super().__init__()
-        self.caption = caption
+        super().__init__(caption)
         self.hint = hint
         self.limit = limit
         self._submit = submit
@@ -114,9 +132,6 @@ class TextField(Widget):
     def set(self, value: str) -> None:
         self.value = value[: self.limit]
         self.cursor = len(self.value)
-
-    def height(self, width: int) -> int:
-        return CONTROL_HEIGHT + (CAPTION_HEIGHT if self.caption else 0)
 
     def handle(self, event: pygame.event.Event) -> bool:
         if event.type == pygame.TEXTINPUT:
@@ -143,11 +158,7 @@ class TextField(Widget):
         self.cursor = start + len(typed)
 
     def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
-        well = pygame.Rect(self.rect.x, 0, self.rect.width, CONTROL_HEIGHT)
-        well.bottom = self.rect.bottom
-        if self.caption:
-            text.draw(surface, self.caption, CAPTION_SIZE, theme.MUTED, topleft=self.rect.topleft)
-        self.draw_well(surface, well, focused)
+        well = self.draw_frame(surface, focused)
         inner = well.inflate(-2 * PADDING, 0)
         cursor_x = text.width_of(self.value[: self.cursor], TEXT_SIZE)
         left = inner.x - max(cursor_x - inner.width + 2, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 import pygame
 
@@ -10,6 +11,7 @@ from net.cli import Failure
 from net.loop import clock
 from net.timers import Metronome
 from ui import theme
+from ui.gamepad import Gamepads
 from ui.keys import Held
 
 FRAME_SECONDS = 1 / 60
@@ -22,7 +24,14 @@ _REPEATING_KEYS = {
 
 
 class Screen:
-    """What fills the window. Only the top one gets input and is drawn; all are updated."""
+    """What fills the window. Only the top one gets input; all are updated."""
+
+    #: Drawn over the nearest screen below that is not an overlay itself.
+    is_overlay = False
+
+    @property
+    def takes_every_key(self) -> bool:
+        return False
 
     @property
     def takes_text(self) -> bool:
@@ -52,12 +61,15 @@ class Window:
                 raise pygame.error("there is no display")
             desktop = pygame.display.get_desktop_sizes()[0]
             pygame.display.set_caption(title)
-            pygame.display.set_mode(
-                (min(size[0], desktop[0]), min(size[1], desktop[1] * 9 // 10)), pygame.RESIZABLE
-            )
+            self._size = min(size[0], desktop[0]), min(size[1], desktop[1] * 9 // 10)
+            pygame.display.set_mode(self._size, pygame.RESIZABLE)
         except pygame.error as error:
             raise Failure(f"cannot open a window: {error}") from None
         self.screens: list[Screen] = []
+        #: Sees each event first, and whether text is being typed. True if it used the event.
+        self.shortcut: Callable[[pygame.event.Event, bool], bool] = lambda event, typing: False
+        self._fullscreen = False
+        self._gamepads = Gamepads()
         self._frames = Metronome(clock() - FRAME_SECONDS, FRAME_SECONDS)
         self._editing_key: Held[int] = Held(delay=0.35, interval=0.04)
         self._taking_text: bool | None = None
@@ -67,7 +79,9 @@ class Window:
 
     def __exit__(self, *_: object) -> None:
         self.close_all()
-        pygame.quit()
+        # Not pygame.quit(): the fonts stay cached, and would dangle.
+        pygame.mixer.quit()
+        pygame.display.quit()
 
     # Screens. The window's work is done when none is left.
 
@@ -77,17 +91,33 @@ class Window:
             self.screens[-1].handle(pygame.event.Event(pygame.WINDOWFOCUSLOST), clock())
         self.screens.append(screen)
 
-    def pop(self) -> None:
-        self.screens.pop().close()
+    def remove(self, screen: Screen) -> None:
+        """Close the screen, and any that were opened from it."""
+        while screen in self.screens:
+            self.screens.pop().close()
+
+    def remove_above(self, screen: Screen) -> None:
+        while screen in self.screens[:-1]:
+            self.screens.pop().close()
 
     def close_all(self) -> None:
         while self.screens:
-            self.pop()
+            self.screens.pop().close()
+
+    def set_fullscreen(self, wanted: bool) -> None:
+        if wanted == self._fullscreen:
+            return
+        self._fullscreen = wanted
+        if wanted:
+            self._size = self.surface.get_size()
+            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
+        else:
+            pygame.display.set_mode(self._size, pygame.RESIZABLE)
 
     # One pass of a frame loop
 
     def read_input(self, now: float) -> None:
-        events = pygame.event.get()
+        events = [each for event in pygame.event.get() for each in self._gamepads.translate(event)]
         for event in events:
             self._note_editing_key(event, now)
         if key := self._editing_key.repeat(now):
@@ -97,18 +127,25 @@ class Window:
             if event.type == pygame.QUIT:
                 self.close_all()
             elif self.screens:
-                self.screens[-1].handle(event, now)
+                self._deliver(event, self.screens[-1], now)
         for screen in self.screens[:]:
             if screen in self.screens:
                 screen.update(now)
         self._offer_text_input()
+
+    def _deliver(self, event: pygame.event.Event, top: Screen, now: float) -> None:
+        if top.takes_every_key or not self.shortcut(event, top.takes_text):
+            top.handle(event, now)
 
     def time_to_spare(self, now: float) -> float:
         return min(self._frames.next - now, INPUT_SECONDS)
 
     def draw_if_due(self, now: float) -> None:
         if self.screens and self._frames.beat(now):
-            self.screens[-1].draw(self.surface, now)
+            top = self.screens[-1]
+            if top.is_overlay:
+                next(s for s in reversed(self.screens) if not s.is_overlay).draw(self.surface, now)
+            top.draw(self.surface, now)
             pygame.display.flip()
 
     @property

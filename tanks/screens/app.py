@@ -2,18 +2,93 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import pygame
+
+from net.address import Address
 from net.loop import Loop
-from tanks.remote import Preferences
+from net.traffic import TrafficLog
+from tanks.bot import Level
+from tanks.extensions import LONGEST_NAME
+from tanks.screens.actions import ACTIONS, Bindings, check_key
+from tanks.session import Manners
+from ui.settings import Settings, Value, home
+from ui.sound import Speaker
 from ui.window import Window
+
+log = logging.getLogger(__name__)
+
+_DEFAULTS: dict[str, Value] = {
+    "name": "",
+    "server": "",
+    "directory": "",
+    "bot_level": Level.NORMAL.value,
+    "muted": False,
+    "fullscreen": False,
+    **{f"keys.{action.name}": action.key for action in ACTIONS},
+}
+
+
+def _check(name: str, value: Any) -> str | None:
+    if name == "name" and len(value) > LONGEST_NAME:
+        return f"a name is at most {LONGEST_NAME} characters long"
+    if name == "bot_level" and value not in (levels := [level.value for level in Level]):
+        return f"bot_level is one of {', '.join(levels)}"
+    return check_key(value) if name.startswith("keys.") else None
+
+
+def load_settings() -> Settings:
+    return Settings(home() / "tanks.toml", _DEFAULTS, _check)
 
 
 @dataclass
 class App:
     window: Window
     loop: Loop
-    preferences: Preferences
-    #: The folder of `server.py`, which a local game runs as a child.
+    manners: Manners
+    traffic: TrafficLog | None
+    #: The folder of `server.py` and `directory.py`, which hosting runs as children.
     programs: Path
+    #: Where "Host a LAN game" listens.
+    listen: Address
+    settings: Settings = field(default_factory=load_settings)
+    speaker: Speaker = field(default_factory=Speaker)
+
+    def __post_init__(self) -> None:
+        if self.settings.problem:
+            log.error("%s", self.settings.problem)
+        self.bindings = Bindings(self.settings)
+        self.manners.name = self.manners.name or self.settings["name"]
+        self.speaker.muted = self.settings["muted"]
+        self.window.set_fullscreen(self.settings["fullscreen"])
+        self.window.shortcut = self._shortcut
+
+    @property
+    def settings_notice(self) -> str:
+        problem = self.settings.problem
+        return problem and f"{problem}. The file is left as it is, and changes are not saved."
+
+    def toggle_sound(self) -> None:
+        self.speaker.muted = not self.speaker.muted
+        self.settings.change({"muted": self.speaker.muted})
+
+    def toggle_fullscreen(self) -> None:
+        self.settings.change({"fullscreen": not self.settings["fullscreen"]})
+        self.window.set_fullscreen(self.settings["fullscreen"])
+
+    def _shortcut(self, event: pygame.event.Event, typing: bool) -> bool:
+        """The keys that work on every screen, unless they could be meant as letters."""
+        if event.type != pygame.KEYDOWN or (
+            typing and not pygame.K_F1 <= event.key <= pygame.K_F12
+        ):
+            return False
+        toggles = {"mute": self.toggle_sound, "fullscreen": self.toggle_fullscreen}
+        action = self.bindings.action(event)
+        if action and action.name in toggles:
+            toggles[action.name]()
+            return True
+        return False

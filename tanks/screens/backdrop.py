@@ -19,8 +19,8 @@ BOTS = 5
 class Backdrop:
     def __init__(self, now: float) -> None:
         self._room = Room(0, Options(mapfile.built_in(mapfile.DEFAULT_MAP)), Random(), now)
-        for _ in range(BOTS):
-            self._room.add_bot(Level.NORMAL, now)
+        for number in range(BOTS):
+            self._room.add_bot(number, Level.NORMAL, now)
         self._maps = MapParser()
         self._scene = Scene()
         self._board = Board()
@@ -28,5 +28,5 @@ class Backdrop:
     def draw(self, surface: pygame.Surface, area: pygame.Rect, now: float) -> None:
         if now >= self._room.deadline or self._scene.terrain is None:
             self._room.advance(now)
-            self._scene.update(self._maps.parse(self._room.frame()[1:-1]), now)
+            self._scene.update(self._maps.parse(self._room.maps.whole_map()[1:-1]), now)
         self._board.draw(surface, area, self._scene, now, mine=None, labels={})

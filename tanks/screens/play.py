@@ -3,93 +3,167 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pygame
 
-from net.address import LOOPBACK, Address
-from net.child import Child
+from net.address import Address
 from protocol import Command
+from tanks import extensions as wire
 from tanks import status
+from tanks.hosting import Hosting
 from tanks.remote import Remote
+from tanks.screens import overlays
 from tanks.screens.app import App
+from tanks.screens.chat import ChatLine
 from tanks.screens.controls import Controls
-from tanks.screens.hud import Hud
+from tanks.screens.help import HelpDialog
+from tanks.screens.hud import Hud, draw_footer
+from tanks.screens.room_menu import RoomMenu
+from tanks.screens.rooms import RoomsDialog
+from tanks.session import Session
+from tanks.status import Mood, Status
 from ui import theme
 from ui.form import Form
-from ui.widgets import Button, Label, is_key
+from ui.gamepad import pad_name
+from ui.widgets import Button, Label, is_click, is_key
 from ui.window import Screen
 
 log = logging.getLogger(__name__)
 
-LOCAL_BOTS = 3
+_RECONNECTING = Status("Connection lost", "Getting your seat back…", Mood.BAD)
+
+
+@dataclass
+class Venue:
+    """Where to play: at an address, or on a server that `host` starts."""
+
+    address: Address | None = None
+    host: Callable[[Hosting], object] | None = None
+    #: Open the list of rooms first, if the server has one.
+    choose_room: bool = False
+    quit_on_leaving: bool = False
 
 
 class PlayScreen(Screen):
-    def __init__(self, app: App, address: Address | None, quit_on_leaving: bool = False) -> None:
-        """With no address, plays against bots on a server of its own."""
+    def __init__(self, app: App, venue: Venue) -> None:
         self._app = app
-        self._address = address
-        self._quit_on_leaving = quit_on_leaving
+        self._venue = venue
         self._controls = Controls(self._send)
-        self._hud = Hud()
-        self._server: Child | None = None
+        self._hud = Hud(app.speaker)
+        self._hosting = Hosting(app.loop, app.programs, self._call, self._show_trouble)
         self._remote: Remote | None = None
         self._trouble: Form | None = None
         self._headline = ""
-        waiting_for = f"Connecting to {address}…" if address else "Starting a local game…"
-        self._waiting = Form(Label(waiting_for, 22, theme.TEXT), Button("Cancel", app.window.pop))
+        self._last_line: object = None
+        self._choosing_room = False
+        doing = f"Connecting to {venue.address}…" if venue.address else "Starting the server…"
+        self._waiting = Form(Label(doing, 22, theme.TEXT), Button("Cancel", self._back))
         self._begin()
+
+    # The connection
+
+    @property
+    def _session(self) -> Session | None:
+        return self._remote.session if self._remote else None
 
     def _begin(self) -> None:
         self.close()
         self._trouble = self._remote = None
-        if self._address:
-            self._call(self._address)
-        else:
-            self._server = Child(
-                self._app.loop,
-                self._app.programs / "server.py",
-                ["--host", LOOPBACK, "--port", "0", "--bots", str(LOCAL_BOTS)],
-                lambda port: self._call(Address(LOOPBACK, port)),
-                self._show_trouble,
-            )
+        self._choosing_room = self._venue.choose_room
+        if self._venue.host:
+            self._venue.host(self._hosting)
+        elif self._venue.address:
+            self._call(self._venue.address)
 
     def _call(self, address: Address) -> None:
-        self._remote = Remote(self._app.loop, address, self._app.preferences)
+        app = self._app
+        self._remote = Remote(app.loop, address, app.manners, app.traffic)
+        if invitation := self._invitation():
+            log.info("%s", invitation)
 
     def close(self) -> None:
         if self._remote:
             self._remote.leave()
-        if self._server:
-            self._server.stop()
-            self._server = None
+        self._hosting.stop()
+
+    def _back(self) -> None:
+        self._app.window.remove(self)
+
+    def _leave(self) -> None:
+        if self._venue.quit_on_leaving:
+            self._app.window.close_all()
+        else:
+            self._back()
 
     def _send(self, command: Command, now: float) -> None:
         if self._remote:
             self._remote.command(command, now)
 
+    def _invitation(self) -> str:
+        hosting = self._hosting
+        if not hosting.server_addresses:
+            return ""
+        servers = hosting.server_addresses[:-1] or hosting.server_addresses
+        return (
+            f"Friends connect to {' or '.join(map(str, servers))} "
+            f"(directory: {hosting.directory_addresses[0]})"
+        )
+
     def _show_trouble(self, why: str) -> None:
         log.error("%s", why)
         self._controls.release_all()
-        session = self._remote.session if self._remote else None
+        self._app.window.remove_above(self)
         # Some servers close at game over, and the result is what the player wants to read.
-        ended = session and session.referee.outcome and status.describe(session).headline
+        state = self._status(self._session) if self._session else None
         self._trouble = Form(
-            Label(ended or "No connection", 26, theme.TEXT),
+            Label(state.headline if state and state.is_result else "No connection", 26, theme.TEXT),
             Label(why[:1].upper() + why[1:] + ".", 16, theme.BAD),
-            [Button("Connect again", self._begin), Button("Menu", self._app.window.pop)],
+            [Button("Connect again", self._begin), Button("Menu", self._back)],
         )
 
+    # Input
+
     def handle(self, event: pygame.event.Event, now: float) -> None:
-        if is_key(event, pygame.K_ESCAPE):
-            window = self._app.window
-            window.close_all() if self._quit_on_leaving else window.pop()
+        session = self._session
+        playing = session is not None and not self._trouble
+        if is_key(event, pygame.K_ESCAPE) and not (playing and pad_name(event)):
+            self._leave()
         elif self._trouble:
-            self._trouble.handle(event)
-        elif self._remote and self._remote.session:
-            self._controls.handle(event, now)
+            if not is_key(event, pygame.K_SPACE):  # someone still firing has not read it yet
+                self._trouble.handle(event)
+        elif session:
+            self._play(session, event, now)
         elif event.type != pygame.KEYDOWN:  # an early Enter means start, not cancel
             self._waiting.handle(event)
+
+    def _play(self, session: Session, event: pygame.event.Event, now: float) -> None:
+        app, down = self._app, event.type == pygame.KEYDOWN
+        action = app.bindings.action(event)
+        if event.type == pygame.WINDOWFOCUSLOST:
+            self._controls.release_all()
+            self._hud.showing_scores = False
+        elif is_click(event, app.window.surface.get_rect()):
+            if not self._hud.field.collidepoint(event.pos):
+                self._open_menu(session)
+        elif action is None:
+            return
+        elif action.command:
+            (self._controls.press if down else self._controls.release)(action.command, now)
+        elif action.name == "scores":
+            self._hud.showing_scores = down
+        elif down and action.name == "chat" and session.lobby:
+            app.window.push(ChatLine(app.window, session, self._hud))
+        elif down and action.name == "menu":
+            self._open_menu(session)
+        elif down and action.name == "help":
+            app.window.push(HelpDialog(app))
+
+    def _open_menu(self, session: Session) -> None:
+        self._app.window.push(RoomMenu(self._app, session, self._invitation(), self._leave))
+
+    # Time
 
     def update(self, now: float) -> None:
         remote = self._remote
@@ -97,19 +171,70 @@ class PlayScreen(Screen):
             return
         self._controls.repeat(now)
         remote.tick(now)
-        if remote.session and (line := status.describe(remote.session).headline) != self._headline:
-            self._headline = line
-            log.info("%s", line)
+        if remote.session:
+            self._narrate(remote.session)
+            self._offer_rooms(remote.session)
         if remote.failure:
             self._show_trouble(remote.failure)
 
+    def _narrate(self, session: Session) -> None:
+        """The console follows the game too, for a screen reader or a script."""
+        if session.feed and session.feed[-1] is not self._last_line:
+            lines = list(session.feed)
+            seen = [at for at, line in enumerate(lines) if line is self._last_line]
+            for self._last_line in lines[seen[0] + 1 if seen else 0 :]:
+                log.info("> %s", self._last_line)
+        if (headline := self._status(session).headline) != self._headline:
+            self._headline = headline
+            log.info("%s", headline)
+
+    def _offer_rooms(self, session: Session) -> None:
+        lobby, window = session.lobby, self._app.window
+        if lobby is None:
+            return
+        if self._choosing_room:
+            self._choosing_room = False
+            session.ask(wire.Leave())  # or our tank would stand idle in an open room
+        elif lobby.is_out and not any(isinstance(each, RoomsDialog) for each in window.screens):
+            window.remove_above(self)
+            window.push(RoomsDialog(self._app, session, lobby, self._invitation(), self._leave))
+
+    # Drawing
+
+    def _status(self, session: Session) -> Status:
+        return status.describe(session, self._app.bindings.label("start"))
+
+    def _hints(self, session: Session) -> list[tuple[str, str]]:
+        if session.lobby and session.lobby.is_out:
+            return []
+        label = self._app.bindings.label
+        drive, turret = (
+            " ".join(label(f"{part}_{way}") for way in ("up", "left", "down", "right"))
+            for part in ("drive", "turret")
+        )
+        return [
+            ("Arrows" if drive == "Up Left Down Right" else drive, "drive"),
+            (turret, "turret"),
+            (label("fire"), "fire"),
+            *([(label("chat"), "chat")] if session.lobby else []),
+            (label("menu"), "rooms and menu" if session.lobby else "menu"),
+            (label("help"), "help"),
+        ]
+
     def draw(self, surface: pygame.Surface, now: float) -> None:
-        remote = self._remote
-        if remote and remote.session and (remote.session.snapshot or not self._trouble):
-            self._hud.draw(surface, remote.session, str(remote.address), now)
-            dialog = self._trouble
-        else:
+        remote, session = self._remote, self._session
+        if not (remote and session and (session.snapshot or not self._trouble)):
             surface.fill(theme.BACKGROUND)
-            dialog = self._trouble or self._waiting
-        if dialog:
-            dialog.draw_as_dialog(surface, surface.get_rect(), now)
+            (self._trouble or self._waiting).draw_as_dialog(surface, surface.get_rect(), now)
+            return
+        footer = [self._invitation() or str(remote.address), status.link_summary(session)]
+        footer += ["muted"] * self._app.speaker.muted + [self._app.settings.problem]
+        area = draw_footer(surface, " · ".join(filter(None, footer)))
+        state = self._status(session)
+        if self._trouble or remote.reconnecting:
+            state = state._replace(is_news=False, is_result=False)
+        self._hud.draw(surface, area, session, state, self._hints(session), now)
+        if self._trouble:
+            self._trouble.draw_as_dialog(surface, self._hud.field, now)
+        elif remote.reconnecting:
+            overlays.draw_banner(surface, self._hud.field, _RECONNECTING, area.centery - 50)

@@ -1,0 +1,35 @@
+"""The line in which a player types to the room."""
+
+from __future__ import annotations
+
+import pygame
+
+from tanks import extensions as wire
+from tanks.screens.hud import Hud
+from tanks.session import Session
+from ui.form import Dialog, Form
+from ui.widgets import CONTROL_HEIGHT, TextField
+from ui.window import Window
+
+
+class ChatLine(Dialog):
+    def __init__(self, window: Window, session: Session, hud: Hud) -> None:
+        hint = "Say something. Enter sends, Esc cancels."
+        super().__init__(window, Form(TextField("", self._say, hint=hint, limit=wire.LONGEST_CHAT)))
+        self._session = session
+        self._hud = hud
+        hud.chatting = True
+
+    def _say(self, words: str) -> None:
+        if words.strip():
+            self._session.ask(wire.Chat(words))
+        self.dismiss()
+
+    def close(self) -> None:
+        self._hud.chatting = False
+
+    def draw(self, surface: pygame.Surface, now: float) -> None:
+        area = self._hud.field.inflate(-16, -16)
+        area.top = area.bottom - CONTROL_HEIGHT
+        area.height = CONTROL_HEIGHT
+        self.form.draw(surface, area, now)

@@ -1,0 +1,101 @@
+"""The list of a server's rooms: join one, watch one, or create one."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+
+from tanks import extensions as wire
+from tanks.lobby_view import LobbyView
+from tanks.screens.app import App
+from tanks.session import Session
+from ui import theme
+from ui.form import Dialog, Form
+from ui.lists import Choice, Table
+from ui.widgets import Button, Label, TextField
+
+log = logging.getLogger(__name__)
+
+REFRESH_SECONDS = 1.0
+_ASKING = "Asking…"
+
+
+class RoomsDialog(Dialog):
+    width = 680
+
+    def __init__(
+        self,
+        app: App,
+        session: Session,
+        lobby: LobbyView,
+        invitation: str,
+        leave_server: Callable[[], object],
+    ) -> None:
+        self._session = session
+        self._lobby = lobby
+        self._leave_server = leave_server
+        self._joins_before = lobby.joins
+        self._refresh_at = 0.0
+        self._rooms: Table[int] = Table(
+            (8, 5, 4, 4), lambda room: self._enter(wire.Join), 6, _ASKING
+        )
+        lobby.rooms = None
+        self._name = TextField(
+            "NEW ROOM", lambda name: self._create(), hint="its name", limit=wire.LONGEST_ROOM_NAME
+        )
+        self._map = Choice("ITS MAP", lobby.map_names)
+        self._refusal = Label(colour=theme.BAD)
+        self._on_a_room = [
+            Button("Join", lambda: self._enter(wire.Join)),
+            Button("Watch", lambda: self._enter(wire.Watch)),
+        ]
+        quick_play = Button("Quick play", lambda: session.ask(wire.Join(wire.ANY_OPEN_ROOM)))
+        form = Form(
+            Label("Rooms", 26, theme.TEXT),
+            Label(invitation, 16, theme.ACCENT),
+            self._rooms,
+            [*self._on_a_room, quick_play],
+            [self._name, self._map, Button("Create", self._create)],
+            self._refusal,
+            Button("Back", self.dismiss),
+        )
+        super().__init__(app.window, form)
+
+    def dismiss(self) -> None:
+        if self._lobby.room:
+            super().dismiss()
+        else:
+            self._leave_server()
+
+    def _enter(self, how: type[wire.Join | wire.Watch]) -> None:
+        if self._rooms.selected is not None:
+            self._session.ask(how(self._rooms.selected))
+
+    def _create(self) -> None:
+        self._session.ask(wire.Create(self._name.value, self._map.value))
+
+    def update(self, now: float) -> None:
+        lobby = self._lobby
+        if lobby.joins != self._joins_before:
+            self.window.remove(self)
+            return
+        if now >= self._refresh_at:
+            self._refresh_at = now + REFRESH_SECONDS
+            self._session.ask(wire.Rooms())
+        self._refusal.content = lobby.refusal
+        if lobby.rooms is not None and self._rooms.when_empty == _ASKING:
+            log.info("rooms listed: %d", len(lobby.rooms))
+            self._rooms.when_empty = "No rooms yet: create one."
+        self._rooms.fill(
+            {
+                room.id: (
+                    room.name,
+                    room.map_name,
+                    f"{room.players} of {room.seats}",
+                    room.phase.value,
+                )
+                for room in lobby.rooms or ()
+            }
+        )
+        for button in self._on_a_room:
+            button.visible = bool(lobby.rooms)

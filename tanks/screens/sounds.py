@@ -1,0 +1,61 @@
+"""What a session sounds like."""
+
+from __future__ import annotations
+
+import math
+
+from tanks.feed import Topic
+from tanks.match import Phase
+from tanks.scene import What
+from tanks.session import Session
+from tanks.status import Mood, Status
+from ui.sound import Speaker, Tone
+from world import distance
+
+_HAPPENINGS = {
+    What.FIRED: (Tone(0.16, 220, 60, noise=0.5, loudness=0.5),),
+    What.HIT: (Tone(0.12, 700, 350, noise=0.35, loudness=0.5),),
+    What.DESTROYED: (Tone(0.7, 110, 25, noise=0.8, loudness=0.9),),
+}
+_COUNT = (Tone(0.12, 520, 520),)
+_GO = (Tone(0.3, 1040, 1040),)
+_CHAT = (Tone(0.05, 880, 880, loudness=0.2), Tone(0.08, 1175, 1175, loudness=0.2))
+_VICTORY = (
+    Tone(0.11, 523, 523),
+    Tone(0.11, 659, 659),
+    Tone(0.11, 784, 784),
+    Tone(0.35, 1047, 1047),
+)
+#: A sound this many cells away is half as loud.
+_EARSHOT = 10
+#: Anything older came from a stall or a seek, and is better left unheard.
+_STALE_SECONDS = 0.25
+
+
+class Sounds:
+    def __init__(self, speaker: Speaker) -> None:
+        speaker.prepare(*_HAPPENINGS.values())
+        self._speaker = speaker
+        self._heard_until = -math.inf
+        self._count = 0
+        self._won = False
+
+    def play(self, session: Session, state: Status, now: float) -> None:
+        since, self._heard_until = max(self._heard_until, now - _STALE_SECONDS), now
+        for happening in reversed(session.scene.history):
+            if happening.at <= since:
+                break
+            if effect := _HAPPENINGS.get(happening.what):
+                away = distance(happening.cell, session.mine.cell) if session.mine else _EARSHOT
+                self._speaker.play(effect, _EARSHOT / (_EARSHOT + away))
+        if session.feed and session.feed[-1].at > since and session.feed[-1].topic is Topic.CHAT:
+            self._speaker.play(_CHAT)
+        if lobby := session.lobby:
+            count = lobby.countdown(now)
+            if count != self._count and (count or lobby.phase is Phase.ROUND):
+                self._speaker.play(_COUNT if count else _GO)
+            self._count = count
+        won = state.mood is Mood.GOOD
+        if won and not self._won:
+            self._speaker.play(_VICTORY)
+        self._won = won
