@@ -15,7 +15,7 @@ from net.traffic import TrafficLog, recording
 from protocol import Dialect
 from tanks.autopilot import Autopilot
 from tanks.bot import Level
-from tanks.directory_client import ask_for_servers
+from tanks.directory_client import fetch_servers
 from tanks.extensions import LONGEST_NAME, tidy
 from tanks.remote import Remote
 from tanks.replay import Replay
@@ -87,19 +87,6 @@ def manners(args: argparse.Namespace) -> Manners:
     return Manners(args.name, dialect, args.watch)
 
 
-def list_servers(loop: Loop, directory: Address, traffic: TrafficLog | None) -> None:
-    def show(servers: list[Address]) -> None:
-        for host, port in servers:
-            print(host, port)
-        loop.stop()
-
-    def fail(why: str) -> None:
-        raise cli.Failure(why)
-
-    ask_for_servers(loop, directory, show, fail, traffic)
-    loop.run()
-
-
 def run_bot(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) -> None:
     call = partial(Remote, loop, args.address, manners(args), traffic)
     autopilot = Autopilot(loop, call, Level(args.bot_level or "normal"))
@@ -144,7 +131,8 @@ def main() -> None:
     with Loop() as loop, recording(args.log, "tanks", "client", protocol.SECRET) as traffic:
         loop.stop_on_signals()
         if args.list:
-            list_servers(loop, args.directory or args.address, traffic)
+            for host, port in fetch_servers(loop, args.directory or args.address, traffic):
+                print(host, port)
         elif args.bot:
             run_bot(loop, args, traffic)
         else:

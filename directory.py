@@ -7,7 +7,7 @@ from collections import Counter
 
 import protocol
 from net import child, cli, console
-from net.address import Address, typeable_addresses
+from net.address import Address
 from net.connection import Connection
 from net.listener import Listener
 from net.loop import Loop, clock
@@ -134,10 +134,7 @@ def main() -> None:
             return Caller(connection, registry, loop)
 
         with Listener(loop, Address(args.host, args.port), welcome, MAX_CLIENTS) as listener:
-            log.info("listening on %s", listener.address)
-            for address in typeable_addresses(listener.address):
-                where = "this machine" if address.is_loopback else "other machines"
-                log.info("from %s: --directory %s", where, address)
+            listener.announce("a directory of game servers", "--directory")
             child.report_to_parent(loop, args.parent, listener.address)
             loop.run()
     log.info("stopped")

@@ -28,11 +28,50 @@ _GAP = b"[" + SEPARATORS + b"]"
 _UPPER = bytes.maketrans(string.ascii_lowercase.encode(), string.ascii_uppercase.encode())
 _SPACED = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
 _DIRECTIONS = {way.letter.encode(): way for way in Direction} | {b"D": Direction.DOWN}
+_OCTET = rb"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IPV4 = re.compile(rb"\.".join([_OCTET] * 4))
 _EXCERPT_BYTES = 48
 
 
 class ProtocolError(Exception):
     """A peer sent a frame that no reading of the specification explains."""
+
+    def __init__(self, cause: str, part: Part | None = None) -> None:
+        super().__init__(cause)
+        self.part = part
+
+
+class Part(Enum):
+    """Where in a frame a `ProtocolError` arose."""
+
+    SIZE = "the map's width and height"
+    CELLS = "the map's cells"
+    OBJECTS = "the map's objects"
+    TANK = "a tank's fields"
+
+
+class Liberty(Enum):
+    """What a parser forgave. It adds each to the set that its caller passes, if any."""
+
+    LOWER_CASE = "lower-case letters"
+    UNDERSCORE = "_ as a separator"
+    UNSEPARATED = "no separator between two words"
+    DOWN_AS_D = "D for down"
+    PACKED_CELLS = "cells with no separators"
+    UNKNOWN_TERRAIN = "a terrain letter other than R, G, S, O and X"
+    UNKNOWN_OBJECT = "an object type other than T and S"
+    OFF_THE_MAP = "an object outside the map"
+    SHOT_FIELDS = "a shot with more than its coordinates"
+    EXTRA_FIELDS = "a tank with fields after its health"
+    NO_TURRET = "a tank with no turret direction"
+    JOINED_PORT = "ip:port as one word"
+    NOT_IPV4 = "an address that is not dotted IPv4"
+    PORT_RANGE = "a port outside 0 to 65535"
+    HEALTH_RANGE = "health outside 0 to 100"
+    HEALTH_SUFFIX = "health with a % or a fraction"
+
+
+Liberties = set[Liberty] | None
 
 
 class Dialect(Enum):
@@ -45,10 +84,15 @@ class Dialect(Enum):
         return self.name.lower()
 
 
+def without_secrets(data: bytes) -> bytes:
+    return SECRET.sub(lambda found: found[0].removesuffix(found[1]) + b"*", data)
+
+
 def excerpt(data: bytes) -> str:
     """The start of a peer's bytes, escaped for a log or a screen."""
-    shown = SECRET.sub(lambda found: found[0].removesuffix(found[1]) + b"*", data[:_EXCERPT_BYTES])
-    return repr(shown)[1:] + ("..." if len(data) > _EXCERPT_BYTES else "")
+    return repr(without_secrets(data[:_EXCERPT_BYTES]))[1:] + (
+        "..." if len(data) > _EXCERPT_BYTES else ""
+    )
 
 
 def _packed(data: bytes) -> bytes:
@@ -57,6 +101,15 @@ def _packed(data: bytes) -> bytes:
 
 def _words(data: bytes) -> list[bytes]:
     return data.translate(_SPACED).upper().split()
+
+
+def _note_spelling(frame: bytes, taken: set[Liberty], joined: bool) -> None:
+    spelling = {
+        Liberty.LOWER_CASE: frame != frame.upper(),
+        Liberty.UNDERSCORE: b"_" in frame,
+        Liberty.UNSEPARATED: joined,
+    }
+    taken.update(liberty for liberty, was_taken in spelling.items() if was_taken)
 
 
 # Framing
@@ -153,8 +206,14 @@ def encode_command(command: Command, dialect: Dialect) -> bytes:
     return b"^%b%b%b$" % (command.verb.value, dialect.value, command.direction.letter.encode())
 
 
-def find_command(frame: bytes) -> Command | None:
-    return _COMMANDS.get(_packed(frame))
+def find_command(frame: bytes, taken: Liberties = None) -> Command | None:
+    letters = _packed(frame)
+    command = _COMMANDS.get(letters)
+    if command and taken is not None:
+        _note_spelling(frame, taken, joined=len(_words(frame)) < len(letters))
+        if letters.endswith(b"D"):
+            taken.add(Liberty.DOWN_AS_D)
+    return command
 
 
 def why_no_command(frame: bytes) -> str:
@@ -196,12 +255,11 @@ def encode_objects(tanks: Iterable[Tank], shots: Iterable[Cell]) -> bytes:
 
 
 _MAP_START = re.compile(_GAP + b"*[Mm](?![A-Za-z])")
-_MAP_SIZE = re.compile(_GAP + rb"*(\d{1,7})" + _GAP + rb"+(\d{1,7})(?!\d)")
+_MAP_SIZE = re.compile(b"(" + _GAP + rb"*)(\d{1,7})" + _GAP + rb"+(\d{1,7})(?!\d)")
 _GAPS = re.compile(_GAP + b"*")
-_OBJECT_START = re.compile(rb"(?:^| )O ?([A-Z]) (-?\d{1,9}) (-?\d{1,9})(?![^ ])")
+_OBJECT_START = re.compile(rb"(?:^| )O( ?[A-Z]) (-?\d{1,10}) (-?\d{1,10})(?![^ ])")
 _TANK_FIELDS = re.compile(
-    rb" (?:::FFFF:)?(?P<ip>[!-~]{1,45}?)[ :](?P<port>-?\d{1,9})"
-    rb" (?P<hull>[UBDLR])(?: ?(?P<turret>[UBDLR]))? (?P<health>-?\d{1,9})"
+    rb" (::FFFF:)?([!-~]{1,45}?)([ :])(-?\d{1,10}) ([UBDLR])( ?[UBDLR])? (-?\d{1,10})(\S*(?: %)?)"
 )
 
 
@@ -212,86 +270,113 @@ class MapParser:
         self.terrain: Terrain | None = None
         self._terrain_bytes = b""
 
-    def parse(self, frame: bytes) -> Snapshot:
+    def parse(self, frame: bytes, taken: Liberties = None) -> Snapshot:
         if self.terrain is None or not frame.startswith(self._terrain_bytes):
-            terrain, end = _parse_terrain(frame)
-            snapshot = parse_objects(terrain, frame[end:])
+            terrain, end = _parse_terrain(frame, taken)
+            snapshot = parse_objects(terrain, frame[end:], taken)
             self.terrain, self._terrain_bytes = terrain, frame[:end]
             return snapshot
-        return parse_objects(self.terrain, frame[len(self._terrain_bytes) :])
+        return parse_objects(self.terrain, frame[len(self._terrain_bytes) :], taken)
 
 
 def is_map(frame: bytes) -> bool:
     return _MAP_START.match(frame) is not None
 
 
-def _parse_terrain(frame: bytes) -> tuple[Terrain, int]:
+def _parse_terrain(frame: bytes, taken: Liberties) -> tuple[Terrain, int]:
     """Count off width × height cells: only position tells terrain `O` from object `O`."""
     start = _MAP_START.match(frame)
     if start is None:
         raise ProtocolError("unknown command")
     size = _MAP_SIZE.match(frame, start.end())
     if size is None:
-        raise ProtocolError("M must start with a width and a height")
-    width, height = int(size[1]), int(size[2])
+        raise ProtocolError("M must start with a width and a height", Part.SIZE)
+    width, height = int(size[2]), int(size[3])
     if not width or not height:
-        raise ProtocolError(f"a {width}x{height} map has no cells")
+        raise ProtocolError(f"a {width}x{height} map has no cells", Part.SIZE)
     runs, missing, at = [], width * height, size.end()
     while missing and at < len(frame):
-        # A cell is at least one byte, so this slice cannot reach past the terrain.
         gap = _GAPS.match(frame, at)
         at = gap.end() if gap else at
+        # A cell is at least one byte, so this slice cannot reach past the terrain.
         runs.append(_packed(frame[at : at + missing]))
         at += missing
         missing -= len(runs[-1])
     cells = b"".join(runs)
     if missing or any(digit in cells for digit in string.digits.encode()):
-        raise ProtocolError(f"a {width}x{height} map needs {width * height} cells, and has fewer")
+        cause = f"a {width}x{height} map needs {width * height} cells, and has fewer"
+        raise ProtocolError(cause, Part.CELLS)
+    if taken is not None:
+        _note_spelling(frame[:at], taken, joined=not size[1])
+        if len(_words(frame[size.end() : at])) < len(cells):
+            taken.add(Liberty.PACKED_CELLS)
+        if cells.translate(None, b"RGSOX"):
+            taken.add(Liberty.UNKNOWN_TERRAIN)
     return Terrain(width, height, cells), at
 
 
-def parse_objects(terrain: Terrain, data: bytes) -> Snapshot:
+def parse_objects(terrain: Terrain, data: bytes, taken: Liberties = None) -> Snapshot:
     before, *fields = _OBJECT_START.split(b" ".join(_words(data)))
     if before:
         raise ProtocolError(
-            f"after {len(terrain.cells)} cells an object should start, not {excerpt(before)}"
+            f"after {len(terrain.cells)} cells an object should start, not {excerpt(before)}",
+            Part.OBJECTS if any(map(bytes.isdigit, before.split())) else Part.CELLS,
         )
     snapshot = Snapshot(terrain, [], [])
     for at in range(0, len(fields), 4):
-        kind, x, y, rest = fields[at : at + 4]
-        cell = int(x), int(y)
+        spelled, x, y, rest = fields[at : at + 4]
+        kind, cell = spelled[-1:], (int(x), int(y))
         if not terrain.contains(cell):
-            continue
-        if kind == b"T":
-            snapshot.tanks.append(_parse_tank(cell, rest))
+            liberty: Liberty | None = Liberty.OFF_THE_MAP
+        elif kind == b"T":
+            snapshot.tanks.append(_parse_tank(cell, rest, taken))
+            liberty = None
         elif kind == b"S":
             snapshot.shots.append(cell)
+            liberty = Liberty.SHOT_FIELDS if rest else None
+        else:
+            liberty = Liberty.UNKNOWN_OBJECT
+        if taken is not None:
+            taken.update([liberty] if liberty else [], [Liberty.UNSEPARATED] * (spelled == kind))
+    if taken is not None:
+        _note_spelling(data.replace(b"::ffff:", b""), taken, joined=False)
     return snapshot
 
 
-def _parse_tank(cell: Cell, data: bytes) -> Tank:
+def _parse_tank(cell: Cell, data: bytes, taken: Liberties) -> Tank:
     fields = _TANK_FIELDS.match(data)
     if fields is None:
-        raise ProtocolError(
-            f"a tank needs an address, a port, a direction and health, not {excerpt(data.strip())}"
-        )
-    ip, port, hull, turret, health = fields.groups()
-    return Tank(
+        cause = "a tank needs an address, a port, a direction and health, not"
+        raise ProtocolError(f"{cause} {excerpt(data.strip())}", Part.TANK)
+    mapped, ip, joint, port, hull, turret, health, suffix = fields.groups(b"")
+    tank = Tank(
         ip=ip.decode().lower(),
         port=int(port) & 0xFFFF,  # C prints a port kept in a `short` as a negative number
         cell=cell,
         hull=_DIRECTIONS[hull],
-        turret=_DIRECTIONS[turret or hull],
+        turret=_DIRECTIONS[turret[-1:] or hull],
         health=min(max(int(health), 0), FULL_HEALTH),
     )
+    if taken is not None:
+        forgiven = {
+            Liberty.NOT_IPV4: mapped or not _IPV4.fullmatch(ip),
+            Liberty.JOINED_PORT: joint == b":",
+            Liberty.PORT_RANGE: tank.port != int(port),
+            Liberty.DOWN_AS_D: b"D" in hull + turret,
+            Liberty.NO_TURRET: not turret,
+            Liberty.UNSEPARATED: len(turret) == 1,
+            Liberty.HEALTH_RANGE: tank.health != int(health),
+            Liberty.HEALTH_SUFFIX: suffix,
+            Liberty.EXTRA_FIELDS: fields.end() < len(data),
+        }
+        taken.update(liberty for liberty, was_taken in forgiven.items() if was_taken)
+    return tank
 
 
 # The directory
 
 LIST_REQUEST = b"^L $"
 ACCEPTED, REFUSED = b"^:)$", b"^:($"
-_OCTET = rb"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_IPV4 = re.compile(rb"\.".join([_OCTET] * 4))
 
 
 class ListRequest(NamedTuple):
@@ -311,8 +396,10 @@ def encode_announcement(port: int) -> bytes:
     return b"^A %d$" % port
 
 
-def parse_directory_request(frame: bytes) -> ListRequest | Announcement:
+def parse_directory_request(frame: bytes, taken: Liberties = None) -> ListRequest | Announcement:
     request = b" ".join(_words(frame))
+    if taken is not None:
+        _note_spelling(frame, taken, joined=request[1:2].isdigit())
     if request == b"L":
         return ListRequest()
     if request.startswith(b"A") and not request[1:2].isalpha():
@@ -332,11 +419,16 @@ def encode_server_list(servers: Iterable[tuple[str, int]]) -> bytes:
     return ("^" + "\r".join(f"{ip}\t{port}" for ip, port in servers) + "$").encode()
 
 
-def parse_server_list(frame: bytes) -> list[tuple[str, int]]:
+def parse_server_list(frame: bytes, taken: Liberties = None) -> list[tuple[str, int]]:
     if _packed(frame) == b":(":
         return []
     words = _words(frame.replace(b":", b" "))
     ips, ports = words[::2], [_parse_port(word) for word in words[1::2]]
     if len(ips) != len(ports) or not all(map(_IPV4.fullmatch, ips)):
         raise ProtocolError("expected pairs of an IPv4 address and a port")
+    if taken is not None:
+        _note_spelling(frame, taken, joined=False)
+        taken.update(
+            [Liberty.JOINED_PORT] * (b":" in frame), [Liberty.PORT_RANGE] * (None in ports)
+        )
     return [(ip.decode(), port) for ip, port in zip(ips, ports, strict=True) if port]

@@ -8,7 +8,7 @@ from random import Random
 
 import protocol
 from net import child, cli, console
-from net.address import Address, typeable_addresses
+from net.address import Address
 from net.connection import Connection
 from net.listener import Listener
 from net.loop import Loop, clock
@@ -22,7 +22,6 @@ from tanks.lobby import Lobby
 from tanks.player import Refusal
 from tanks.reception import Reception
 from tanks.room import Options
-from world import Arena
 
 log = logging.getLogger("server")
 
@@ -167,17 +166,6 @@ def room_options(args: argparse.Namespace) -> Options:
     return Options(arena, args.room_size, args.bots, level, args.rate, dialect)
 
 
-def greet(listener: Listener, arena: Arena) -> None:
-    log.info(
-        "listening on %s: map %s (%dx%d), at most %d clients",
-        *(listener.address, arena.name, arena.terrain.width, arena.terrain.height),
-        listener.max_clients,
-    )
-    for address in typeable_addresses(listener.address):
-        where = "this machine" if address.is_loopback else "other machines"
-        log.info("from %s: python client.py %s", where, address)
-
-
 def main() -> None:
     args = parse_arguments()
     options = room_options(args)
@@ -192,7 +180,12 @@ def main() -> None:
 
         address = Address(args.host, args.port)
         with Listener(loop, address, welcome, args.max_clients, traffic) as listener:
-            greet(listener, options.arena)
+            arena = options.arena
+            listener.announce(
+                f"map {arena.name} ({arena.terrain.width}x{arena.terrain.height}), "
+                f"at most {listener.max_clients} clients",
+                "python client.py",
+            )
             child.report_to_parent(loop, args.parent, listener.address)
             if args.directory:
                 Announcer(loop, args.directory, listener.address)

@@ -42,7 +42,7 @@ class Parser(argparse.ArgumentParser):
     def add_listen_options(self, port: int) -> None:
         self.add_argument(
             "--host",
-            type=_host,
+            type=listen_host,
             default=ALL_INTERFACES,
             metavar="H",
             help="address to listen on (default: all IPv4 interfaces)",
@@ -77,7 +77,7 @@ def address(default_port: int) -> Callable[[str], Address]:
     return convert
 
 
-def _host(text: str) -> str:
+def listen_host(text: str) -> str:
     host, port = address(0)(text)
     if port:
         raise argparse.ArgumentTypeError("give the port with --port")

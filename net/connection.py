@@ -69,6 +69,9 @@ class Connection:
             self._stall = self._loop.after(STALL_SECONDS, self._on_stall)
             self._loop.watch(self._sock, READ | WRITE, self._on_ready)
 
+    def set_option(self, option: int, value: bytes) -> None:
+        self._sock.setsockopt(socket.SOL_SOCKET, option, value)
+
     def finish(self, reason: str) -> None:
         """Stop reading, and close once the backlog has gone out."""
         if not self.backlog:

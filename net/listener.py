@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 
-from net.address import Address
+from net.address import Address, typeable_addresses
 from net.cli import Failure
 from net.connection import Connection, Handler, close_gently, describe
 from net.loop import READ, Loop
@@ -87,6 +87,16 @@ class Listener:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def announce(self, what: str, how: str) -> None:
+        """Log where this listens, and what people should type to get here."""
+        log.info("listening on %s: %s", self.address, what)
+        for address in typeable_addresses(self.address):
+            where = "this machine" if address.is_loopback else "other machines"
+            log.info("from %s: %s %s", where, how, address)
+
+    def close(self) -> None:
         self._pause.cancel()
         self._loop.unwatch(self._sock)
         self._sock.close()

@@ -82,13 +82,15 @@ class Loop:
 
     # Giving it work
 
-    def watch(self, sock: socket.socket, events: int, handler: Callable[[int], object]) -> None:
+    def watch(
+        self, sock: socket.socket | int, events: int, handler: Callable[[int], object]
+    ) -> None:
         try:
             self._selector.modify(sock, events, handler)
         except KeyError:
             self._selector.register(sock, events, handler)
 
-    def unwatch(self, sock: socket.socket) -> None:
+    def unwatch(self, sock: socket.socket | int) -> None:
         with contextlib.suppress(KeyError):
             self._selector.unregister(sock)
 

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 #: `S` may mean join, ready or start, and nothing tells us when it is wanted.
 START_SECONDS = 1.0
 REJOIN_SECONDS = 1.0
+PATIENCE_SECONDS = 8.0
 
 
 class Autopilot:
@@ -33,6 +34,7 @@ class Autopilot:
         self._beats = Metronome(clock(), TICK_SECONDS)
         self._timer = loop.timers.at(self._beats.next, self._on_beat)
         self._next_start_at = 0.0
+        self._give_up_at = 0.0
         self._headline = ""
 
     def leave(self) -> None:
@@ -69,9 +71,11 @@ class Autopilot:
     def _recover(self, now: float) -> None:
         """Some servers close at game over, so a server that has played with us gets a new call."""
         remote = self._remote
-        if not (remote.session and remote.session.snapshot):
+        if remote.session and remote.session.snapshot:
+            log.info("%s; calling again", remote.failure)
+            self._give_up_at = now + PATIENCE_SECONDS
+        elif now >= self._give_up_at:
             raise Failure(printable(remote.failure))
-        log.info("%s; calling again", remote.failure)
         self._timer.cancel()
         self._loop.after(REJOIN_SECONDS, self._rejoin)
 

@@ -25,6 +25,8 @@ class DialectFinder:
         self.deadline = math.inf
         self._scores = dict.fromkeys(Dialect, 0)
         self._patience = FIRST_PATIENCE
+        self._heard_at = math.inf
+        self._tick_seconds = 0.0
         self._tried: set[Direction] = set()
         self._to_resend: Direction | None = None
         self._tank: Tank | None = None
@@ -48,6 +50,13 @@ class DialectFinder:
             self._tried.add(direction)
         else:
             self._open_test(direction, now)
+
+    def heard_at(self, now: float) -> None:
+        """Note that a map came. A server with a slow tick needs a few of them to answer."""
+        if now > self._heard_at:
+            self._tick_seconds, self._heard_at = now - self._heard_at, now
+        elif math.isinf(self._heard_at):
+            self._heard_at = now
 
     def saw(self, snapshot: Snapshot, tank: Tank | None) -> None:
         before, self._tank, self._snapshot = self._tank, tank, snapshot
@@ -87,7 +96,7 @@ class DialectFinder:
         )
         if free or tank.hull is not direction:
             self._tried = {direction}
-            self.deadline = now + self._patience
+            self.deadline = now + max(self._patience, min(2 * self._tick_seconds, LATER_PATIENCE))
 
     def _close_test(self) -> None:
         self._tried = set()

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 import protocol
 from net.address import ALL_INTERFACES, Address
+from net.cli import Failure
 from net.connection import Connection
 from net.dial import Dial
 from net.loop import Loop
@@ -121,6 +122,21 @@ def ask_for_servers(
     return Query(
         loop, directory, request, parse, answered, failed, meaning_of_close=[], traffic=traffic
     )
+
+
+def fetch_servers(
+    loop: Loop, directory: Address, traffic: TrafficLog | None = None
+) -> list[Address]:
+    """For a program with nothing else to do meanwhile."""
+    answers: list[list[Address] | str] = []
+    ask_for_servers(loop, directory, answers.append, answers.append, traffic)
+    while not answers:
+        if not loop.running:
+            raise KeyboardInterrupt
+        loop.run_once()
+    if isinstance(answers[0], str):
+        raise Failure(answers[0])
+    return answers[0]
 
 
 class Announcer:

@@ -9,10 +9,12 @@ from world import Tank
 
 
 class Identity:
-    def __init__(self, local: Owner) -> None:
+    def __init__(self, local: Owner, expects_a_tank: bool = True) -> None:
         ip, port = local
         swapped = (port & 0xFF) << 8 | port >> 8
         self.owner: Owner | None = None
+        #: Until then, the only tank at our address may well be another client's on this machine.
+        self.expects_a_tank = expects_a_tank
         #: Empty for an exact match, and otherwise what the guess rests on.
         self.caveat = ""
         # Strongest first. Only a stronger clue replaces a match, or else a destroyed
@@ -21,7 +23,7 @@ class Identity:
             ("", lambda tank: tank.owner == local),
             ("found by port alone: NAT?", lambda tank: tank.port == port),
             ("port byte-swapped: the server lacks ntohs()", lambda tank: tank.port == swapped),
-            ("found by address alone", lambda tank: tank.ip == ip),
+            ("found by address alone", lambda tank: tank.ip == ip and self.expects_a_tank),
         ]
 
     def find(self, tanks: list[Tank]) -> Tank | None:

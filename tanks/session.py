@@ -44,7 +44,7 @@ class Session:
         self.referee = Referee(self.feed.append)
         #: None on a plain server.
         self.lobby: LobbyView | None = None
-        self.identity = Identity(local)
+        self.identity = Identity(local, expects_a_tank=False)
         self.finder = DialectFinder(manners.dialect)
         self.snapshot: Snapshot | None = None
         self.mine: Tank | None = None
@@ -120,9 +120,10 @@ class Session:
     def _read_frame(self, frame: bytes, now: float) -> None:
         if self._offered and (kind := wire.kind_of(frame, wire.Report)):
             self._hear(wire.parse(frame, kind), now)
-        elif self.resuming or (frame and frame == self._last_map):
-            return  # another room's map, or a server that repeats itself as fast as it can
-        else:
+        elif not self.resuming:  # until then the maps are another room's
+            self.finder.heard_at(now)
+            if frame and frame == self._last_map:
+                return  # some servers repeat themselves as fast as they can
             if self._maps.terrain and frame.startswith(wire.OBJECTS_VERB):
                 objects = frame[len(wire.OBJECTS_VERB) :]
                 self._show(protocol.parse_objects(self._maps.terrain, objects), now)
@@ -136,6 +137,7 @@ class Session:
             lobby = self.lobby = lobby or LobbyView(self.feed.append)
             self.resuming = False
             self.ask(wire.Objects())
+            self.ask(wire.Rooms())
         elif lobby is None:
             raise ProtocolError("this came before WELCOME")
         elif isinstance(report, wire.Error) and self.resuming:
@@ -171,6 +173,7 @@ class Session:
             driving and self.manners.watch and not self.lobby
         ):
             return
+        self.identity.expects_a_tank = True
         if command.verb is Verb.GO and command.direction:
             self.finder.sent(command.direction, now)
         self._write(command)

@@ -13,6 +13,7 @@ MAY_IMPORT = {
     "net": set(),
     "ui": {"net"},
     "tanks": {"net", "ui", *RULES},
+    "lab": {"net", "tanks", *RULES},
     **{program: {"net", "ui", "tanks", *RULES} for program in PROGRAMS},
 }
 OURS = {*MAY_IMPORT, "tests", "tancini"}

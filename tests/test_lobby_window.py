@@ -2,10 +2,11 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from cable import Cable
-from harness import LOOPBACK, free_port, python, until
+from harness import LOOPBACK, free_port, needs, python, run, until
 
 import protocol
 from ui import theme
@@ -88,9 +89,7 @@ def test_a_broken_connection_comes_back_by_itself_and_no_log_shows_the_token(
     host.send(f"^RESUME {secret} oops$".encode())
     with Cable(game.port) as cable:
         client = open_window("client.py", cable.address, "--name", "Anna", "--log", logs[1])
-        client.expect("Warm-up")
-        desktop.key("r", "Tab", "Tab", "Tab", "Return")
-        client.expect("rooms listed")
+        client.expect("rooms listed")  # since it is alone, and a hosted room is waiting
         desktop.key("Return")
         game.expect(r"room 2: .*\(Anna\) joined")
         host.send(b"^S$")
@@ -123,16 +122,20 @@ def test_hosting_a_lan_game_shows_an_address_that_friends_can_use(desktop, open_
     desktop.screenshot("lan-round")
     listing = start(python("client.py", "--list", "--directory", directory))
     listing.expect(address.replace(":", " "))
+    desktop.key("Escape")
+    desktop.screenshot("host-menu")
+    assert run(python("client.py", "--list", "--directory", directory)).stdout
     host.stop()
     assert friend.wait() == 1
 
 
-def test_fullscreen_and_back(desktop, open_window):
+def test_fullscreen_and_back(desktop, open_window, start):
+    needs(shutil.which("openbox"), "openbox, since fullscreen is a window manager's doing")
+    start(["openbox", "--startup", "echo managing"], env=desktop.environment).expect("managing")
     open_window("client.py")
     windowed = desktop.picture().get_size()
 
     def size():
-        desktop.window = desktop.xdotool("getwindowfocus").strip()
         return desktop.picture().get_size()
 
     desktop.key("F11")

@@ -109,6 +109,13 @@ def test_a_plain_server_is_offered_nothing_that_cannot_work(driver, server):
     ]
 
 
+def test_down_goes_to_the_row_below(driver, server):
+    driver.play_on(server("--plain"))
+    for key in ("r", "down", "return"):
+        driver.press(key)
+    assert "Change keys" in driver.captions()
+
+
 def test_a_rebound_key_works_at_once_and_is_remembered(driver, server):
     driver.click("Settings")
     driver.click("table", offset=(50, 3 * 30 + 20))

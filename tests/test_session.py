@@ -23,7 +23,9 @@ def tank(x, owner=ME, way="R", health=100, y=0):
 
 
 def listening():
-    return Session(ME, lambda data: None, Manners())
+    session = Session(ME, lambda data: None, Manners())
+    session.command(protocol.START, 0)
+    return session
 
 
 class Line:
@@ -131,6 +133,24 @@ def test_the_own_tank_is_found_and_a_survivor_is_never_adopted(shown_as, caveat)
     assert caveat in session.identity.caveat
     session.receive(frame(tank(5, ("10.0.0.1", 77))), 1)
     assert session.mine is None
+
+
+def test_before_asking_for_a_tank_a_neighbours_is_not_taken_for_ours():
+    session = Session(ME, lambda data: None, Manners())
+    session.receive(frame(tank(5, ("10.0.0.1", 77))), 0)
+    assert session.mine is None
+
+
+def test_a_slow_tick_does_not_flip_the_dialect():
+    sent = []
+    session = Session(ME, sent.append, Manners())
+    for second in (0, 1):
+        session.receive(frame(tank(0)), second)
+    session.command(Command(Verb.GO, RIGHT), 1.1)
+    session.tick(1.9)
+    session.receive(frame(tank(1)), 2)
+    session.tick(9)
+    assert (sent, session.finder.is_guess) == ([b"^G_R$"], False)
 
 
 def test_an_exact_match_replaces_a_guess():

@@ -43,16 +43,28 @@ class Form:
             return True
         if event.type == pygame.MOUSEWHEEL and self._overflows:
             step = -event.y
-        elif is_key(event, pygame.K_UP, pygame.K_LEFT):
+        elif is_key(event, pygame.K_UP, pygame.K_DOWN):
+            step = self._steps_to_next_row(focus, 1 if event.key == pygame.K_DOWN else -1)
+        elif is_key(event, pygame.K_LEFT):
             step = -1
         elif is_key(event, pygame.K_TAB):
             step = -1 if event.mod & pygame.KMOD_SHIFT else 1
-        elif is_key(event, pygame.K_DOWN, pygame.K_RIGHT, *ENTER_KEYS):
+        elif is_key(event, pygame.K_RIGHT, *ENTER_KEYS):
             step = 1
         else:
             return False
         self.move_on(step)
         return True
+
+    def _steps_to_next_row(self, focus: Widget, sign: int) -> int:
+        reachable = self._reachable()
+        row = [widget for widget in self._row_of(focus) if widget in reachable]
+        if any(widget.uses_left_and_right for widget in row):
+            return sign  # or the arrows could not reach its neighbours
+        return len(row) - row.index(focus) if sign > 0 else -row.index(focus) - 1
+
+    def _row_of(self, widget: Widget) -> list[Widget]:
+        return next(row for row in self._rows if widget in row)
 
     def move_on(self, step: int = 1) -> None:
         if focus := self.focus:

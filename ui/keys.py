@@ -16,6 +16,7 @@ SCANCODES: dict[str, int] = {
     if name.startswith("KSCAN_") and code
 }
 KEY_NAMES = {code: name for name, code in SCANCODES.items()}
+SCANCODES["enter"] = pygame.KSCAN_RETURN
 ENTER_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER)
 
 

@@ -32,6 +32,7 @@ def is_click(event: pygame.event.Event, rect: pygame.Rect) -> bool:
 class Widget:
     focusable = True
     takes_text = False
+    uses_left_and_right = False
 
     def __init__(self) -> None:
         self.rect = pygame.Rect(0, 0, 0, 0)
@@ -94,6 +95,8 @@ class Button(Widget):
 
 class Captioned(Widget):
     """A well with a caption above it."""
+
+    uses_left_and_right = True
 
     def __init__(self, caption: str) -> None:
         super().__init__()

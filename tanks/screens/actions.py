@@ -8,7 +8,7 @@ import pygame
 
 from protocol import FIRE, START, Command, Verb
 from ui.gamepad import pad_name
-from ui.keys import SCANCODES, key_label
+from ui.keys import KEY_NAMES, SCANCODES, key_label
 from ui.settings import Settings
 from world import Direction
 
@@ -80,7 +80,7 @@ class Bindings:
         self._index()
 
     def _key(self, name: str) -> str:
-        return str(self._settings[f"keys.{name}"]).lower()
+        return KEY_NAMES[SCANCODES[self._settings[f"keys.{name}"].lower()]]
 
     def _index(self) -> None:
         # Where a file gives one key two jobs, the player's choice beats a default.

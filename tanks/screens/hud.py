@@ -49,7 +49,12 @@ class Hud:
             m.owner: m.name for m in session.members if session.lobby and m.owner != session.me
         }
         self._board.draw(surface, field, session.scene, now, mine=session.mine, labels=labels)
-        overlays.draw_feed(surface, field, session.feed, self.chatting, now)
+        own_tank = pygame.Rect(0, 0, 0, 0)
+        if session.mine and self._board.view:
+            own_tank = pygame.Rect(self._board.view.pixel(session.mine.cell), (0, 0)).inflate(
+                70, 70
+            )
+        overlays.draw_feed(surface, field, session.feed, self.chatting, own_tank, now)
         self._draw_news(surface, session, state, now)
         panel = pygame.Rect(field.right, area.y, area.right - field.right, area.height)
         sidebar.draw(surface, panel, session, state, hints, now)

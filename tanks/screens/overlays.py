@@ -71,19 +71,29 @@ def draw_scores(surface: pygame.Surface, field: pygame.Rect, session: Session, t
 
 
 def draw_feed(
-    surface: pygame.Surface, field: pygame.Rect, feed: Sequence[Line], chatting: bool, now: float
+    surface: pygame.Surface,
+    field: pygame.Rect,
+    feed: Sequence[Line],
+    chatting: bool,
+    own_tank: pygame.Rect,
+    now: float,
 ) -> None:
-    """Kills at the top right; everything else at the top left."""
+    """Kills at the top right; everything else at the top left. It fades over one's own tank."""
+
+    def put(line: Line, **anchor: tuple[int, int]) -> int:
+        image = _chip(line.topic, line.speaker, line.text, field.width // 2 - 16)
+        rect = image.get_rect(**anchor)
+        image.set_alpha(70 if rect.colliderect(own_tank) and not chatting else 255)
+        return surface.blit(image, rect).bottom + 3
+
     recent = [line for line in feed if now - line.at < FEED_SECONDS]
     y = field.y + 8
     for line in [line for line in recent if line.topic is Topic.KILL][-FEED_LINES:]:
-        image = _chip(line.topic, "", line.text, field.width // 2 - 16)
-        y = surface.blit(image, image.get_rect(topright=(field.right - 8, y))).bottom + 3
+        y = put(line, topright=(field.right - 8, y))
     talk = [line for line in (feed if chatting else recent) if line.topic is not Topic.KILL]
     y = field.y + 8
     for line in talk[-(FEED_LINES_IN_CHAT if chatting else FEED_LINES) :]:
-        image = _chip(line.topic, line.speaker, line.text, field.width // 2 - 16)
-        y = surface.blit(image, (field.x + 8, y)).bottom + 3
+        y = put(line, topleft=(field.x + 8, y))
 
 
 @lru_cache(maxsize=64)

@@ -57,7 +57,7 @@ class PlayScreen(Screen):
         self._trouble: Form | None = None
         self._headline = ""
         self._last_line: object = None
-        self._choosing_room = False
+        self._arriving = True
         doing = f"Connecting to {venue.address}…" if venue.address else "Starting the server…"
         self._waiting = Form(Label(doing, 22, theme.TEXT), Button("Cancel", self._back))
         self._begin()
@@ -71,7 +71,7 @@ class PlayScreen(Screen):
     def _begin(self) -> None:
         self.close()
         self._trouble = self._remote = None
-        self._choosing_room = self._venue.choose_room
+        self._arriving = True
         if self._venue.host:
             self._venue.host(self._hosting)
         elif self._venue.address:
@@ -129,7 +129,10 @@ class PlayScreen(Screen):
         session = self._session
         playing = session is not None and not self._trouble
         if is_key(event, pygame.K_ESCAPE) and not (playing and pad_name(event)):
-            self._leave()
+            if session and playing and self._hosting.server_addresses:
+                self._open_menu(session)  # one Esc too many must not end everyone's game
+            else:
+                self._leave()
         elif self._trouble:
             if not is_key(event, pygame.K_SPACE):  # someone still firing has not read it yet
                 self._trouble.handle(event)
@@ -192,9 +195,12 @@ class PlayScreen(Screen):
         lobby, window = session.lobby, self._app.window
         if lobby is None:
             return
-        if self._choosing_room:
-            self._choosing_room = False
-            session.ask(wire.Leave())  # or our tank would stand idle in an open room
+        if self._arriving and lobby.rooms is not None:
+            self._arriving = False
+            # Someone sent to a server by a friend is looking for that friend's room.
+            lonely = len(lobby.members) == 1 and any(room.hosted for room in lobby.rooms)
+            if self._venue.choose_room or lonely:
+                session.ask(wire.Leave())  # or our tank would stand idle in an open room
         elif lobby.is_out and not any(isinstance(each, RoomsDialog) for each in window.screens):
             window.remove_above(self)
             window.push(RoomsDialog(self._app, session, lobby, self._invitation(), self._leave))

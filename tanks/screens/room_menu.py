@@ -61,7 +61,7 @@ class RoomMenu(Dialog):
             [
                 Button("Help", lambda: window.push(HelpDialog(app))),
                 Button("Settings", lambda: window.push(SettingsDialog(app))),
-                Button("Leave the server", leave_server),
+                Button("Stop the server" if invitation else "Leave the server", leave_server),
             ],
         )
         super().__init__(window, form)
@@ -86,7 +86,9 @@ class RoomMenu(Dialog):
         hosting = lobby is not None and lobby.is_host
         self._level.visible = self._add_bot.visible = self._members.visible = hosting
         self._seat.visible = self._rooms.visible = lobby is not None
-        self._map.visible = self._kick.visible = False
+        # For a host the rows stay as they are, or a button would move from under the mouse.
+        self._kick.visible = hosting
+        self._map.visible = False
         if lobby is None:
             return
         warm_up = lobby.phase is Phase.WARMUP
@@ -95,6 +97,5 @@ class RoomMenu(Dialog):
         self._title.content = lobby.room.name if lobby.room else "Menu"
         self._start.visible = warm_up and (hosting or not lobby.in_hosted_room)
         self._map.visible = hosting and warm_up
-        self._kick.visible = hosting and bool(others)
         self._seat.caption = "Play" if lobby.is_watching else "Only watch"
         self._refusal.content = lobby.refusal

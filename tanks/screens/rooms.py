@@ -33,6 +33,7 @@ class RoomsDialog(Dialog):
     ) -> None:
         self._session = session
         self._lobby = lobby
+        self._hosting = bool(invitation)
         self._leave_server = leave_server
         self._joins_before = lobby.joins
         self._refresh_at = 0.0
@@ -57,14 +58,16 @@ class RoomsDialog(Dialog):
             [*self._on_a_room, quick_play],
             [self._name, self._map, Button("Create", self._create)],
             self._refusal,
-            Button("Back", self.dismiss),
+            Button("Stop the server", leave_server)
+            if invitation and not lobby.room
+            else Button("Back", self.dismiss),
         )
         super().__init__(app.window, form)
 
     def dismiss(self) -> None:
         if self._lobby.room:
             super().dismiss()
-        else:
+        elif not self._hosting:
             self._leave_server()
 
     def _enter(self, how: type[wire.Join | wire.Watch]) -> None:

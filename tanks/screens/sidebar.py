@@ -17,6 +17,7 @@ from world import FULL_HEALTH, SHOT_DAMAGE
 MARGIN = 16
 ROW_HEIGHT = 28
 HINT_HEIGHT = 19
+ROOM_FOR_HINTS = 420
 INK = {Mood.CALM: theme.TEXT, Mood.GOOD: theme.ACCENT, Mood.BAD: theme.BAD}
 
 
@@ -30,6 +31,8 @@ def draw(
 ) -> None:
     surface.fill(theme.PANEL, panel)
     area = panel.inflate(-2 * MARGIN, -2 * MARGIN)
+    if area.height < ROOM_FOR_HINTS:
+        hints = ()
     hints_top = area.bottom - HINT_HEIGHT * len(hints)
     if session.snapshot:
         area.y = _draw_heading(surface, area, session, state, now)
@@ -38,7 +41,7 @@ def draw(
         area.y += 60
         area.height = hints_top - MARGIN - area.y
         _draw_members(surface, area, session)
-    for row, (key, meaning) in enumerate(hints if hints_top > area.y else ()):
+    for row, (key, meaning) in enumerate(hints):
         y = hints_top + HINT_HEIGHT * row
         text.draw(surface, key, 13, theme.TEXT, 86, topleft=(area.x, y))
         text.draw(surface, meaning, 13, theme.MUTED, topleft=(area.x + 92, y))

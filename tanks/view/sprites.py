@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import colorsys
-import zlib
+import itertools
 from functools import lru_cache
 
 import pygame
@@ -15,7 +15,7 @@ from ui.theme import Colour
 from world import FULL_HEALTH, SHOT_DAMAGE, Direction
 
 DEGREES = {Direction.RIGHT: 0, Direction.UP: 90, Direction.LEFT: 180, Direction.DOWN: 270}
-#: Ports next to each other get hues far apart, and the next saturation and value.
+#: Consecutive numbers get hues far apart, and the next saturation and value.
 HUES, HUE_STRIDE = 23, 9
 TONES = (0.78, 0.95), (0.52, 1.0), (0.72, 0.8)
 DEGREES_ASKEW = 12
@@ -35,10 +35,13 @@ LONGEST_TRACER = 1.3
 TRACER_QUARTERS = 4
 
 
-@lru_cache(maxsize=1024)
+_arrivals = itertools.count()
+
+
+@lru_cache(maxsize=4096)
 def colour_of(owner: Owner) -> Colour:
-    ip, port = owner
-    number = zlib.crc32(ip.encode()) + port
+    """By order of first appearance, which keeps the tanks of one game far apart."""
+    number = next(_arrivals)
     hue = number * HUE_STRIDE % HUES / HUES
     red, green, blue = colorsys.hsv_to_rgb(hue, *TONES[number % len(TONES)])
     return round(255 * red), round(255 * green), round(255 * blue)

@@ -1,0 +1,1 @@
+"""The interop lab: checks other groups' tank programs against the specification."""

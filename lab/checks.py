@@ -1,0 +1,67 @@
+"""The three checks, each from a target to a report."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lab import directory_cases
+from lab.client import cases as client_cases
+from lab.client.stage import Operator, Stage
+from lab.results import CannotRun, Case, Report, Result, Suite
+from lab.server import input_cases, leaving_cases, map_cases, play_cases
+from lab.server.table import Table
+from lab.subject import Subject, Target, run_cases
+from net.loop import Loop, clock
+
+#: With the time to start and to report, a server check stays under 30 s.
+SERVER_SECONDS = 28.0
+
+SUITES: dict[str, Suite[Any]] = {
+    "server": Suite(
+        "server",
+        *(input_cases.basics, play_cases.suite, input_cases.rough),
+        *(play_cases.duel, leaving_cases.suite, play_cases.extras, map_cases.suite),
+    ),
+    "client": client_cases.suite,
+    "directory": directory_cases.suite,
+}
+
+
+@dataclass
+class Plan:
+    #: Case ids, with or without the role in front. Empty for all.
+    only: Sequence[str] = ()
+    slow: bool = False
+    operator: Operator = field(default_factory=Operator)
+
+    def cases(self, role: str) -> list[Case[Any]]:
+        by_id = {case.id: case for case in SUITES[role].cases}
+        wanted = [name if name in by_id else f"{role}.{name}" for name in self.only]
+        for case_id in wanted:
+            if case_id not in by_id:
+                near = "".join(
+                    f"; try {each}" for each in difflib.get_close_matches(case_id, by_id, 1)
+                )
+                raise CannotRun(
+                    f"there is no case {case_id!r}{near} (python -m lab cases lists them)"
+                )
+        return [case for case in by_id.values() if case.id in wanted or not wanted]
+
+
+def check(
+    loop: Loop, role: str, target: Target, plan: Plan, progress: Callable[[Result], object]
+) -> Report:
+    subject: Subject
+    if role == "client":
+        subject = Stage(loop, target, plan.operator)
+    elif role == "directory":
+        subject = directory_cases.Desk(loop, target)
+    else:
+        subject = Table(loop, target)
+        if not (plan.slow or plan.only):
+            subject.bench.deadline = clock() + SERVER_SECONDS
+    report = Report(role, str(target) if target.command or role != "client" else "a client")
+    return run_cases(subject, report, plan.cases(role), plan.slow or bool(plan.only), progress)

@@ -1,0 +1,1 @@
+"""Checking a client, by being its server."""

@@ -1,0 +1,102 @@
+"""Reports as files: JSON, JUnit XML, and pages."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import jinja2
+
+from lab.results import CannotRun, Report, Result, Verdict
+from net.console import printable
+
+_pages = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Before the check, so that its results are not lost to a typing mistake."""
+    for path in filter(None, paths):
+        if path.is_dir() or not path.parent.is_dir():
+            raise CannotRun(f"cannot write {path}: no such folder, or it is a folder itself")
+
+
+def write(path: Path, content: str, encoding: str = "utf-8") -> None:
+    try:
+        path.write_text(content, encoding=encoding, errors="replace", newline="")
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from None
+
+
+def page(template: str, **values: Any) -> str:
+    return _pages.get_template(template).render(**values)
+
+
+def as_json(report: Report) -> str:
+    cases = [
+        {
+            "id": result.id,
+            "verdict": result.verdict.value,
+            "title": result.title,
+            "sentence": result.sentence.value,
+            "seconds": round(result.seconds, 3),
+            **{
+                name: getattr(result.outcome, name)
+                for name in ("summary", "expected", "cause", "picture", "output")
+            },
+            "exchanges": [line._asdict() for line in result.outcome.exchanges],
+        }
+        for result in report.results
+    ]
+    head = {"role": report.role, "subject": report.subject, "seconds": round(report.seconds, 1)}
+    return (
+        json.dumps(
+            {**head, "counts": report.counts, "learned": report.learned, "cases": cases}, indent=2
+        )
+        + "\n"
+    )
+
+
+def as_junit(report: Report) -> str:
+    """Only a fail is a failure. What differs passes with a note; the rest is skipped."""
+    counts = report.counts
+    suite = ElementTree.Element(
+        "testsuite",
+        name=f"lab {report.role}",
+        tests=str(len(report.results)),
+        failures=str(counts["fail"]),
+        errors="0",
+        skipped=str(counts["absent"] + counts["untested"]),
+        time=f"{report.seconds:.3f}",
+    )
+    for result in report.results:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=report.role, name=result.id, time=f"{result.seconds:.3f}"
+        )
+        message = printable(f"{result.verdict.value}: {result.outcome.summary}")
+        if result.verdict is Verdict.FAIL:
+            ElementTree.SubElement(case, "failure", message=message).text = _story(result)
+        elif result.verdict is Verdict.DIFFERS:
+            ElementTree.SubElement(case, "system-out").text = message
+        elif result.verdict is not Verdict.PASS:
+            ElementTree.SubElement(case, "skipped", message=message)
+    ElementTree.indent(suite)
+    return ElementTree.tostring(suite, "unicode") + "\n"
+
+
+def _story(result: Result) -> str:
+    outcome = result.outcome
+    lines = [
+        f"expected: {outcome.expected}",
+        f"breaks: {result.sentence.value}",
+        f"likely cause: {outcome.cause}",
+    ]
+    lines += [f"{line.label}: {line.data}" for line in outcome.exchanges]
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,176 @@
+"""Can this group's client play on that group's server? Tried if possible, inferred if not."""
+
+from __future__ import annotations
+
+import contextlib
+from functools import partial
+from typing import NamedTuple
+
+from lab.bench import Unreachable
+from lab.classfile import Group
+from lab.client.keys import GUESSES, keystrokes
+from lab.program import Program, fill
+from lab.results import CannotRun, Disturbed, Report, Untested, Verdict, spell
+from lab.server.table import Table
+from lab.subject import START_SECONDS
+from lab.tap import Line, Wiring
+from net.address import LOOPBACK, Address
+from net.connection import Connection
+from net.listener import Listener
+from net.loop import Loop, clock
+from protocol import Verb
+from tanks.scene import has_respawned
+from world import Tank, heading
+
+#: Longer than a countdown of three.
+STEER_SECONDS = 4.5
+#: A server's case on how it writes maps, and the client's case on reading that form.
+_MAP_FORMS = {
+    "server.map-spacing": ("client.map-packed", "packs its cells"),
+    "server.map-separators": ("client.map-underscore", "separates with _"),
+    "server.health": ("client.health-percent", "writes health with a suffix"),
+    "server.no-nul": ("client.nul-between", "sends NUL bytes"),
+}
+_UNREADABLE = ("frame-start", "frame-end", "map-size", "map-cells", "object-format", "tank-fields")
+
+
+class Pairing(NamedTuple):
+    #: yes, no or unknown
+    answer: str
+    #: played or inferred
+    basis: str
+    reason: str = ""
+
+
+def _forms_taken(server: Report) -> set[str]:
+    cases = {"^G_U$": "server.go-underscore", "^G U$": "server.go-space"}
+    taken = {form for form, case in cases.items() if server.verdict(case) is Verdict.PASS}
+    return taken | ({server.learned["go"]} if "go" in server.learned else set())
+
+
+def why_maps_fail(client: Report | None, own_server: Report | None, server: Report) -> str:
+    """Why the client would not understand this server's maps, if there is a reason."""
+    if server is own_server:
+        return ""
+    for result in server.having("fail"):
+        if result.id.removeprefix("server.") in _UNREADABLE:
+            return f"the server's maps are malformed: {result.outcome.summary}"
+    for server_case, (client_case, habit) in _MAP_FORMS.items():
+        has_habit = server.verdict(server_case) is Verdict.DIFFERS
+        if has_habit and client and client.verdict(client_case) in (Verdict.FAIL, Verdict.DIFFERS):
+            return f"the server {habit}, which the client does not read"
+    return ""
+
+
+def infer(client: Report | None, own_server: Report | None, server: Report) -> Pairing:
+    """With no client to check, it is taken to speak what its own group's server does."""
+    takes = _forms_taken(server)
+    if not takes:
+        return Pairing("no", "inferred", "no form of G moves a tank on this server")
+    if client and "go" in client.learned:
+        sends, source = {client.learned["go"]}, "the client sends"
+    elif own_server and (sends := _forms_taken(own_server)):
+        source = "judging by its own server, the client sends"
+    else:
+        return Pairing("unknown", "inferred", "nothing is known of how the client writes G")
+    clash = (
+        f"{source} {' or '.join(sorted(sends))}; the server takes only {' or '.join(sorted(takes))}"
+    )
+    if not sends & takes:
+        return Pairing("no", "inferred", clash)
+    if why := why_maps_fail(client, own_server, server):
+        return Pairing("no", "inferred", why)
+    if not sends <= takes:
+        return Pairing("unknown", "inferred", clash)
+    for server_case, (_, habit) in _MAP_FORMS.items():
+        unusual = server.verdict(server_case) is Verdict.DIFFERS
+        if (
+            unusual
+            and not client
+            and own_server
+            and own_server.verdict(server_case) is Verdict.PASS
+        ):
+            return Pairing("unknown", "inferred", f"the server {habit}, unlike the client's own")
+    return Pairing("yes", "inferred", _caveat(server))
+
+
+def _caveat(server: Report) -> str:
+    wrong = Verdict.FAIL in (
+        server.verdict("server.owner-port"),
+        server.verdict("server.owner-address"),
+    )
+    return "but the client may not find its own tank" if wrong else ""
+
+
+def play(loop: Loop, group: Group, host: Group, server: Report) -> Pairing | None:
+    """Run the client on the server, through a tap that only watches. None if that cannot be done."""
+    target = group.targets["client"]
+    table = Table(loop, host.targets["server"])
+    lines: list[Line] = []
+
+    def welcome(connection: Connection) -> Line:
+        lines.append(Line(loop, connection, Wiring(table.address), group.name))
+        return lines[-1]
+
+    with (
+        contextlib.ExitStack() as stack,
+        contextlib.suppress(Unreachable, Untested, Disturbed, CannotRun),
+    ):
+        stack.callback(table.finish)
+        table.begin()  # the lab's own player, since many servers will not start with one
+        tap = stack.enter_context(Listener(loop, Address(LOOPBACK, 0), welcome, 1))
+        client = Program(
+            loop, fill(target.command or "", host=LOOPBACK, port=tap.address.port), target.folder
+        )
+        stack.callback(client.stop)
+        if table.bench.wait(lambda: lines or not client.running, START_SECONDS) and lines:
+            return _drive(table, client, group, lines[0], server)
+    return None
+
+
+def _drive(
+    table: Table, client: Program, group: Group, line: Line, server: Report
+) -> Pairing | None:
+    def press(action: str) -> None:
+        for key in [group.keys[action]] if action in group.keys else GUESSES[action]:
+            client.type(keystrokes(key, client.application_keys))
+
+    wait = table.bench.wait
+    table.bench.pause(0.3)
+    table.seats[0].send(b"^S$")
+    press("start")
+    wait(lambda: line.mine or not client.running, 4.0)
+    give_up_at = clock() + (STEER_SECONDS if line.mine else 0)
+    while clock() < give_up_at and client.running:
+        for action in ("left", "right", "up", "down"):
+            before = line.mine
+            press(action)
+            if before and wait(partial(_steered, before, line), 0.3):
+                table.bench.pause(0.3)  # a map that it cannot take may yet bring it down
+                if client.running:
+                    return Pairing("yes", "played", _caveat(server))
+    if not client.running:
+        return Pairing("no", "played", f"the client {client.ending}")
+    gos = [each.raw for each in line.commands if each.command and each.command.verb is Verb.GO]
+    if not line.maps:
+        return Pairing("no", "played", "no map that can be read came from the server")
+    if line.mine is None:
+        return Pairing("no", "played", "the server gave the client no tank")
+    if not gos:
+        return None  # its keys are not known
+    takes = " or ".join(sorted(_forms_taken(server))) or "no form of G"
+    return Pairing("no", "played", f"the client sends {spell(gos[-1])}; the server takes {takes}")
+
+
+def _steered(before: Tank, line: Line) -> bool:
+    now = line.mine
+    sent = {
+        each.command.direction
+        for each in line.commands
+        if each.command and each.command.verb is Verb.GO
+    }
+    if now is None or has_respawned(before, now):
+        return False
+    return (now.hull is not before.hull and now.hull in sent) or heading(
+        before.cell, now.cell
+    ) in sent

@@ -1,0 +1,193 @@
+"""Reading a peer's bytes with the game's own parser, and keeping all that it had to forgive."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import protocol
+from lab.findings import JUDGEMENTS, Finding, Oddity, describe
+from lab.results import Exchange, Outcome, Verdict, passed, spell
+from protocol import Command, Framer, Kind, Liberty, MapParser, ProtocolError, Snapshot
+from world import OBSTACLE, WALL, Terrain
+
+_SIZE = re.compile(rb"(\d+)(\D+)(\d+)")
+
+
+class Example(NamedTuple):
+    raw: bytes
+    detail: str = ""
+
+
+class Evidence:
+    """The first example of each finding."""
+
+    def __init__(self) -> None:
+        self.examples: dict[Finding, Example] = {}
+
+    def add(self, message: Message) -> list[Finding]:
+        """Returns the findings that are new."""
+        new = [finding for finding in message.findings if finding not in self.examples]
+        self.examples.update(dict.fromkeys(new, Example(message.raw, message.error)))
+        return new
+
+    def judge(self, *findings: Finding) -> Outcome:
+        seen = [finding for finding in findings if finding in self.examples]
+        if not seen:
+            return passed()
+        worst = max(seen, key=lambda finding: JUDGEMENTS[finding].breaks is not None)
+        (breaks, expected, cause), example = JUDGEMENTS[worst], self.examples[worst]
+        summary = f"it sends {describe(worst)}"
+        if isinstance(worst, protocol.Part):
+            summary = example.detail
+        verdict = Verdict.FAIL if breaks else Verdict.DIFFERS
+        got = [Exchange(0, "lab got", spell(example.raw, 600))]
+        return Outcome(verdict, summary, expected, cause, breaks, got)
+
+
+@dataclass
+class Message:
+    """One piece of the stream, exactly as it came, and what it means."""
+
+    raw: bytes
+    #: A command's inside, with any NULs taken out. None for the text between commands.
+    frame: bytes | None = None
+    findings: set[Finding] = field(default_factory=set)
+    error: str = ""
+    snapshot: Snapshot | None = None
+    command: Command | None = None
+
+
+class Reader:
+    """One direction of one connection. On its own it checks only the framing."""
+
+    def __init__(self) -> None:
+        self._framer = Framer(protocol.SERVER_FRAME_LIMIT)
+        self._last = Message(b"")
+
+    @property
+    def in_frame(self) -> bool:
+        return self._framer.in_frame
+
+    def feed(self, data: bytes) -> list[Message]:
+        return [self._read(kind, body) for kind, body in self._framer.feed(data)]
+
+    def _read(self, kind: Kind, body: bytes) -> Message:
+        if kind is Kind.TEXT:
+            return Message(
+                body, findings=_present(body, Oddity.NUL_BETWEEN, Oddity.NON_ASCII_BETWEEN)
+            )
+        if kind is Kind.OVERSIZE:
+            return Message(b"^" + body[:600], findings={Oddity.OVERSIZE})
+        raw = b"^" + body + b"$" * (kind is Kind.FRAME)
+        if raw != self._last.raw:
+            message = Message(raw, body.replace(b"\0", b""))
+            if kind is Kind.FRAME:
+                message.findings = _present(body, Oddity.NUL_INSIDE, Oddity.NON_ASCII_INSIDE)
+            self._interpret(message, message.frame or b"")
+            if kind is Kind.UNFINISHED:  # read all the same, so that one fault hides no others
+                understood = message.snapshot or message.command
+                message.findings = {Oddity.UNFINISHED, *(message.findings if understood else ())}
+            self._last = message
+        return self._last
+
+    def _interpret(self, message: Message, frame: bytes) -> None:
+        pass
+
+
+def _present(data: bytes, nul: Oddity, non_ascii: Oddity) -> set[Finding]:
+    present = {nul: b"\0" in data, non_ascii: not data.isascii(), Oddity.STRAY_DOLLAR: b"$" in data}
+    return {oddity for oddity, found in present.items() if found}
+
+
+class CommandReader(Reader):
+    """What a client sends to a game server."""
+
+    def _interpret(self, message: Message, frame: bytes) -> None:
+        taken: set[Liberty] = set()
+        message.command = protocol.find_command(frame, taken)
+        # The specification's own example has the underscore, so in a command it is no liberty.
+        message.findings |= taken - {Liberty.UNDERSCORE}
+        if message.command is None:
+            message.error = protocol.why_no_command(frame)
+            by_word = {"direction": Oddity.BAD_DIRECTION, "parameter": Oddity.EXTRA_PARAMETER}
+            known = (oddity for word, oddity in by_word.items() if word in message.error)
+            message.findings.add(next(known, Oddity.UNKNOWN_FRAME))
+
+
+class MapReader(Reader):
+    """What a game server sends. A map with width and height swapped is read the right way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._maps = MapParser()
+        self._swapped = False
+        self._settled: Terrain | None = None
+
+    def _interpret(self, message: Message, frame: bytes) -> None:
+        if not protocol.is_map(frame):
+            message.findings.add(Oddity.UNKNOWN_FRAME)
+            return
+        taken: set[Liberty] = set()
+        try:
+            snapshot = self._maps.parse(_swap_size(frame) if self._swapped else frame, taken)
+            if not self._swapped and self._looks_swapped(frame, snapshot, taken):
+                self._swapped = True
+                taken.discard(Liberty.OFF_THE_MAP)
+                snapshot = self._maps.parse(_swap_size(frame), taken)
+        except ProtocolError as error:
+            message.error = str(error)
+            message.findings.add(error.part or Oddity.UNKNOWN_FRAME)
+            return
+        cells = [tank.cell for tank in snapshot.tanks if tank.health] + snapshot.shots
+        present = {
+            Oddity.SWAPPED_SIZE: self._swapped,
+            Oddity.SHARED_CELL: len(set(cells)) < len(cells),
+            Oddity.WRECK: not all(tank.health for tank in snapshot.tanks),
+        }
+        message.findings |= taken | {oddity for oddity, found in present.items() if found}
+        message.snapshot = snapshot
+
+    def _looks_swapped(self, frame: bytes, snapshot: Snapshot, taken: set[Liberty]) -> bool:
+        terrain = snapshot.terrain
+        if terrain.width == terrain.height or (
+            terrain is self._settled and _makes_sense(snapshot, taken)
+        ):
+            return False
+        self._settled = terrain
+        other_taken: set[Liberty] = set()
+        other = MapParser().parse(_swap_size(frame), other_taken)
+        if not _makes_sense(other, other_taken) or _has_border(terrain):
+            return False
+        # A lone object off the map proves little: it may be a shot on its way out.
+        return (
+            _has_border(other.terrain)
+            or len(other.tanks) > len(snapshot.tanks)
+            or _rows_align(other.terrain) > _rows_align(terrain) + 0.15
+        )
+
+
+def _swap_size(frame: bytes) -> bytes:
+    return _SIZE.sub(rb"\3\2\1", frame, count=1)
+
+
+def _makes_sense(snapshot: Snapshot, taken: set[Liberty]) -> bool:
+    ground = {snapshot.terrain.at(tank.cell) for tank in snapshot.tanks}
+    return Liberty.OFF_THE_MAP not in taken and not ground & {WALL, OBSTACLE}
+
+
+def _has_border(terrain: Terrain) -> bool:
+    cells, width = terrain.cells, terrain.width
+    rim = cells[:width] + cells[-width:] + cells[::width] + cells[width - 1 :: width]
+    return min(width, terrain.height) > 2 and not rim.strip(b"XO")
+
+
+def _rows_align(terrain: Terrain) -> float:
+    """How often a feature goes on in the row below. A wrong width shears every one apart."""
+    pairs = [
+        above == below
+        for above, below in zip(terrain.cells[:20000], terrain.cells[terrain.width :], strict=False)
+        if above != ord("R")
+    ]
+    return sum(pairs) / len(pairs) if len(pairs) >= 60 and terrain.height > 2 else 0.0

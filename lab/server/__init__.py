@@ -1,0 +1,1 @@
+"""Checking a game server, by playing two clients on it."""

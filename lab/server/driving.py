@@ -1,0 +1,176 @@
+"""Steering the lab's tanks on a server whose speeds and habits are not known in advance."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Iterator
+
+from lab.results import Untested
+from lab.server.seat import Seat
+from lab.server.table import SLOWNESS, Table
+from net.loop import clock
+from world import ROAD, Cell, Direction, distance, heading
+
+Goal = Callable[[Seat, Cell], bool]
+
+MOST_CELLS_SEARCHED = 5000
+REPEAT_SECONDS = 0.03
+#: A drive may take this long, unless the check has no time limit.
+LONGEST_DRIVE = 5.0
+
+
+def _moves(table: Table, seat: Seat, cell: Cell) -> Iterator[tuple[Direction, Cell, int]]:
+    """Where one `G` leads, and how many road steps that takes."""
+    for way in Direction:
+        at, cost = cell, 0
+        while table.is_free(seat, ahead := way.beyond(at)) or ahead == seat.tank.cell:
+            at, cost = ahead, cost + SLOWNESS[seat.terrain.at(ahead)]
+            if not table.rolls:
+                break
+        if cost:
+            yield way, at, cost
+
+
+def route(table: Table, seat: Seat, goal: Goal) -> tuple[float, Direction | None]:
+    """The cost of the cheapest way to a cell that meets the goal, and its first move."""
+    ways = list(Direction)
+    frontier = [(0, seat.tank.cell, -1)]
+    seen: set[Cell] = set()
+    while frontier and len(seen) < MOST_CELLS_SEARCHED:
+        cost, cell, first = heapq.heappop(frontier)
+        if cell in seen:
+            continue
+        if goal(seat, cell):
+            return cost, ways[first] if cost else None
+        seen.add(cell)
+        for way, there, more in _moves(table, seat, cell):
+            heapq.heappush(frontier, (cost + more, there, first if cost else ways.index(way)))
+    return math.inf, None
+
+
+def drive(table: Table, seats: list[Seat], goal: Goal, what: str) -> None:
+    """Drive these tanks, all at once, until each meets the goal."""
+    cost = route(table, seats[0], goal)[0] / len(seats)
+    if math.isinf(cost):
+        raise Untested(f"no tank can get to {what}")
+    if cost * table.pace > LONGEST_DRIVE and table.bench.deadline < math.inf:
+        raise Untested(f"{what} is too far away; run it alone with --case, or all with --slow")
+    give_up_at = clock() + 3 + cost * (table.pace + table.latency) * 4
+    # What each tank looked like when its last `G` went out, and until when that may take.
+    pending: dict[Seat, tuple[Cell, Direction, float]] = {}
+    while clock() < give_up_at:
+        arrived = 0
+        for seat in seats:
+            tank = seat.tank
+            cell, hull, due = pending.get(seat, (tank.cell, tank.hull, 0.0))
+            if tank.cell == cell and clock() < due:
+                if tank.hull is not hull:  # on some servers the first G only turns
+                    pending[seat] = cell, tank.hull, min(due, clock() + table.pace)
+            elif goal(seat, tank.cell) and (not table.rolls or clock() >= table.rested_at(seat)):
+                arrived += 1
+            elif clock() >= table.rested_at(seat) and (way := route(table, seat, goal)[1]):
+                seat.send(table.go(table.letter(way)))
+                wait = table.patience + table.step_seconds(seat, way.beyond(tank.cell))
+                pending[seat] = tank.cell, tank.hull, clock() + wait
+        if arrived == len(seats):
+            return
+        table.pause(0.005)
+    raise Untested(f"the tanks did not drive as the map suggests, so none got to {what}")
+
+
+def nearest_to(table: Table, goal: Goal, what: str) -> Seat:
+    """Drive whichever tank is closer."""
+    learn_pace(table)
+    seat = min(table.players, key=lambda each: route(table, each, goal)[0])
+    drive(table, [seat], goal, what)
+    return seat
+
+
+def side_by_side(table: Table) -> tuple[Seat, Seat, Direction]:
+    """Bring the two tanks together. Returns them, and the way from the first to the second."""
+    learn_pace(table)
+    if len(table.players) < 2:
+        raise Untested("only one of the lab's players has a tank")
+    first, second = table.players
+
+    def adjacent(seat: Seat, cell: Cell) -> bool:
+        return distance(cell, (second if seat is first else first).tank.cell) <= 1
+
+    drive(table, [first] if table.rolls else [first, second], adjacent, "the other tank")
+    return first, second, heading(first.tank.cell, second.tank.cell) or first.tank.hull
+
+
+def push(table: Table, seat: Seat, letter: bytes, seconds: float) -> Cell | None:
+    """Hold a key, as a client would, until the tank moves. Returns where to, if it did."""
+    start, end = seat.tank.cell, clock() + seconds
+    while clock() < end:
+        seat.send(table.go(letter))
+        if table.wait(lambda: seat.tank.cell != start, REPEAT_SECONDS):
+            return seat.tank.cell
+    return None
+
+
+def step(table: Table, seat: Seat, way: Direction, letter: bytes = b"") -> Cell | None:
+    """One step with no `G` left over. A second is sent if the first only turned, or was lost."""
+    start, hull = seat.tank.cell, seat.tank.hull
+    for _ in range(2):
+        table.rest(seat)
+        turned = seat.tank.hull is not hull
+        seat.send(table.go(letter or table.letter(way)))
+        extra = table.step_seconds(seat, way.beyond(start)) - table.pace
+        if table.wait(lambda: seat.tank.cell != start, table.patience + extra):
+            table.turns_first |= turned
+            return seat.tank.cell
+    return None
+
+
+def shuttle(table: Table, seat: Seat, way: Direction) -> float:
+    """Seconds for there and back at full speed, whether a cell is paid for on entry or exit."""
+    home, arrivals = seat.tank.cell, []
+    back = heading(way.beyond(home), home) or way
+    for leg, target in ((way, way.beyond(home)), (back, home), (way, way.beyond(home))):
+        if push(table, seat, table.letter(leg), 1 + 8 * table.pace) != target:
+            raise Untested("the tank did not drive back and forth as the map suggests")
+        arrivals.append(seat.steps[-1].at)
+    return arrivals[2] - arrivals[0]
+
+
+def way_onto(table: Table, seat: Seat, cell: Cell, ground: int) -> Direction | None:
+    """The way from a road cell to a free neighbour of this terrain."""
+    if seat.terrain.at(cell) != ROAD:
+        return None
+    ways = (Direction.LEFT, Direction.RIGHT, Direction.UP, Direction.DOWN)
+    fits = (w for w in ways if seat.terrain.at(w.beyond(cell)) == ground)
+    return next((way for way in fits if table.is_free(seat, way.beyond(cell))), None)
+
+
+def learn_pace(table: Table) -> None:
+    """Find out whether one `G` keeps a tank rolling, and how long a step on road takes."""
+    table.ready()
+    if table.pace_known:
+        return
+    seat = table.readiest()
+    table.rest(seat)
+
+    def run_length(way: Direction) -> int:
+        cells = (way.beyond(seat.tank.cell, n) for n in range(1, 5))
+        return next((n for n, cell in enumerate(cells) if not table.is_free(seat, cell)), 4)
+
+    if first := step(table, seat, max(Direction, key=run_length)):
+        seconds = table.step_seconds(seat, first) + table.patience
+        table.rolls = table.wait(lambda: seat.tank.cell != first, seconds)
+    table.learned["one G"] = "keeps the tank rolling" if table.rolls else "is one step"
+    if table.rolls and len(seat.steps) > 1:
+        earlier, later = seat.steps[-2], seat.steps[-1]
+        slowness = SLOWNESS.get(seat.terrain.at(earlier.cell), 1)
+        table.pace = (later.at - earlier.at) / slowness
+    elif way := way_onto(table, seat, seat.tank.cell, ROAD):
+        try:
+            table.pace = shuttle(table, seat, way) / 2
+            table.pause(table.pace * 1.2)  # a G may still be waiting on the server
+        except Untested:
+            table.pace_known = True
+            return
+    table.pace_known = True
+    table.learned["a step on road"] = f"{table.pace * 1000:.0f} ms"

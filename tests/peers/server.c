@@ -1,0 +1,160 @@
+/* server PORT [QUIRK...] */
+#include "peer.h"
+
+enum { W = 11, H = 7, SEATS = 6, SHOTS = 16 };
+static const char ground[H][W + 1] = {
+    "XXXXXXXXXXX", "XRRRRRRRRRX", "XRRRGRRORRX", "RRRRRRRRRRX", "XRRXRRRSRRX", "XRRRRRRRRRX", "XXXXXXXXXXX",
+};
+static const int spawns[SEATS][2] = {{2, 1}, {8, 5}, {1, 5}, {9, 1}, {5, 3}, {5, 5}};
+
+static struct Seat {
+    int fd, asked, playing, x, y, health;
+    long ready, loaded;
+    char hull, turret, wish;
+    struct sockaddr_in from;
+    Inbox in;
+} seats[SEATS];
+static struct { int x, y; char way; } shots[SHOTS];
+static int begun;
+
+static int dx(char c) { return (c == 'R') - (c == 'L'); }
+static int dy(char c) { return ((c == 'B') - (c == 'U')) * (is("y-up") ? -1 : 1); }
+static char at(int x, int y) { return x < 0 || y < 0 || x >= W || y >= H ? 0 : ground[y][x]; }
+
+static struct Seat *tank_at(int x, int y) {
+    for (struct Seat *s = seats; s < seats + SEATS; s++)
+        if (s->playing && s->health > 0 && s->x == x && s->y == y) return s;
+    return NULL;
+}
+
+static void spawn(struct Seat *s) {
+    if (s->playing) return;
+    int i = s - seats;
+    while (tank_at(spawns[i][0], spawns[i][1])) i = (i + 1) % SEATS;
+    s->x = spawns[i][0], s->y = spawns[i][1], s->hull = s->turret = 'U';
+    s->playing = 1, s->health = 100, s->wish = 0;
+}
+
+static void start(struct Seat *asker) {
+    int connected = 0, asked = 0;
+    asker->asked = 1;
+    for (struct Seat *s = seats; s < seats + SEATS; s++) connected += s->fd > 0, asked += s->asked;
+    if (!is("all-ready") && !is("one-starts")) {
+        spawn(asker);
+    } else if (!begun && (is("one-starts") || (asked == connected && asked > 1))) {
+        begun = 1;
+        for (struct Seat *s = seats; s < seats + SEATS; s++)
+            if (s->fd > 0) spawn(s);
+    }
+}
+
+static void drop(struct Seat *gone) {
+    int left = 0;
+    close(gone->fd);
+    memset(gone, 0, sizeof *gone);
+    for (struct Seat *s = seats; s < seats + SEATS; s++) left += s->playing;
+    begun = begun && left;
+}
+
+static void fly(int i) {
+    int x = shots[i].x += dx(shots[i].way), y = shots[i].y += dy(shots[i].way);
+    struct Seat *hit = tank_at(x, y);
+    if (hit) hit->health -= is("negative-health") ? 30 : 50;
+    if (hit || !at(x, y) || (at(x, y) == 'X' && !is("thin-walls"))) shots[i].way = 0;
+}
+
+static void obey(int who, char *text) {
+    struct Seat *s = seats + who;
+    const char *gaps = is("only-spaces") ? " " : is("space") ? " \t\r\n" : is("underscore") ? "_" : "_ \t\r\n";
+    char fixed[2] = {text[0] && text[1] ? text[2] : 0, 0};
+    char *verb = strtok(text, gaps), *word = strtok(NULL, gaps);
+    if (!verb && is("null-token")) raise(SIGSEGV);
+    if (!verb || !s->fd) return;
+    if (is("fixed-index")) word = fixed;
+    char way = word ? word[0] : 0;
+    if (is("down-is-d")) way = way == 'D' ? 'B' : way == 'B' ? 0 : way;
+    if (way && !strchr("UBLR", way)) way = 0;
+    while (*verb == 'Z' && is("hangs")) pause();
+    if (*verb == 'S') start(s);
+    if (*verb == 'E' && !is("ignores-e")) drop(s);
+    if (s->health <= 0) return;
+    if (*verb == 'G' && way && !(is("drops-early") && millis() < s->ready)) s->wish = way;
+    if (*verb == 'T' && way && !is("no-turret")) s->turret = way;
+    for (int i = 0; *verb == 'F' && millis() >= s->loaded && i < SHOTS; i++)
+        if (!shots[i].way) {
+            shots[i].x = s->x, shots[i].y = s->y, shots[i].way = s->turret;
+            s->loaded = millis() + 200;
+            fly(i);
+        }
+}
+
+static void drive(struct Seat *s) {
+    if (s->health <= 0 || !s->wish || millis() < s->ready) return;
+    int x = s->x + dx(s->wish), y = s->y + dy(s->wish), turned = s->hull != s->wish;
+    char there = at(x, y);
+    s->hull = s->wish;
+    if (is("no-turret")) s->turret = s->hull;
+    if (!is("rolling")) s->wish = 0;
+    for (int i = 0; i < SHOTS; i++)
+        if (shots[i].way && shots[i].x == x && shots[i].y == y) return;
+    if ((turned && is("turn-first")) || (!there && !is("no-edge")) || there == 'X') return;
+    if ((there == 'O' && !is("soft-obstacles")) || (tank_at(x, y) && !is("ghosts"))) return;
+    s->x = x, s->y = y;
+    s->ready = millis() - 10 + 160 * (there == 'G' ? 2 : there != 'S' ? 1 : is("fast-swamp") ? 2 : 5);
+}
+
+static char *draw(char *p) {
+    int swap = is("swapped-size");
+    p += sprintf(p, "%s^M%s%d %d ", is("chatty") ? "tick\n" : "", is("m-underscore") ? "_" : " ", swap ? H : W, swap ? W : H);
+    for (int i = is("short-map") * 3; i < W * H; i++) {
+        char c = is("by-columns") ? ground[i % H][i / H] : ground[i / W][i % W];
+        p += sprintf(p, is("packed") ? "%c" : "%c ", c == 'R' && is("dots") ? '.' : c);
+    }
+    for (struct Seat *s = seats; s < seats + SEATS; s++) {
+        if (!s->playing || (s->health <= 0 && !is("wrecks") && !is("negative-health"))) continue;
+        int port = is("no-ntohs") ? s->from.sin_port : ntohs(s->from.sin_port);
+        p += sprintf(p, " %sT %d %d %s %d %c %c %d%s", is("no-o") ? "" : "O ", s->x, s->y,
+                     is("any-address") ? "0.0.0.0" : inet_ntoa(s->from.sin_addr), port, s->hull,
+                     s->turret, s->health, is("percent") ? "%" : "");
+    }
+    for (int i = 0; i < SHOTS; i++)
+        if (shots[i].way)
+            p += sprintf(p, " O S %d %d %c", shots[i].x, shots[i].y, is("shot-way") ? shots[i].way : ' ');
+    return p + sprintf(p, is("no-dollar") ? "" : is("markup") ? "$^<b>\33[2J[red]=1\xff$" : "$");
+}
+
+static void tick(void) {
+    static char last[1024];
+    char map[1024] = "";
+    int playing = 0, standing = 0;
+    for (int i = 0; i < SHOTS; i++)
+        if (shots[i].way) fly(i);
+    for (struct Seat *s = seats; s < seats + SEATS; s++) drive(s);
+    int length = draw(map) - map;
+    if (is("on-change") && !strcmp(map, last)) return;
+    strcpy(last, map);
+    for (struct Seat *s = seats; s < seats + SEATS; s++) {
+        if (s->playing) send(s->fd, map, is("whole-buffer") ? (int)sizeof map : length, 0);
+        playing += s->playing, standing += s->playing && s->health > 0;
+    }
+    if (playing > 1 && standing < 2 && is("exits")) exit(0);
+}
+
+int main(int argc, char **argv) {
+    quirks = argv + 2;
+    int listener = listen_on(argv[1]), period = is("slow") ? 200 : 40;
+    if (!is("sigpipe")) signal(SIGPIPE, SIG_IGN);
+    for (long next = millis();;) {
+        struct pollfd fds[SEATS + 1] = {{listener, POLLIN, 0}};
+        for (int i = 0; i < SEATS; i++) fds[i + 1] = (struct pollfd){seats[i].fd ? seats[i].fd : -1, POLLIN, 0};
+        if (millis() >= next) tick(), next = millis() + period;
+        poll(fds, SEATS + 1, 5);
+        for (int i = 0; i < SEATS; i++)
+            if (fds[i + 1].revents && !receive(seats[i].fd, &seats[i].in, obey, i) && !is("sigpipe")) drop(seats + i);
+        for (struct Seat *s = seats; fds[0].revents && s < seats + SEATS; s++)
+            if (!s->fd) {
+                s->fd = accept(listener, (struct sockaddr *)&s->from, &(socklen_t){sizeof s->from});
+                break;
+            }
+    }
+}
