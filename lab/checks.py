@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lab import directory_cases
-from lab.client import cases as client_cases
+from lab.client import command_cases
+from lab.client import map_cases as client_map_cases
 from lab.client.stage import Operator, Stage
 from lab.results import CannotRun, Case, Report, Result, Suite
 from lab.server import input_cases, leaving_cases, map_cases, play_cases
@@ -25,7 +26,7 @@ SUITES: dict[str, Suite[Any]] = {
         *(input_cases.basics, play_cases.suite, input_cases.rough),
         *(play_cases.duel, leaving_cases.suite, play_cases.extras, map_cases.suite),
     ),
-    "client": client_cases.suite,
+    "client": Suite("client", command_cases.suite, client_map_cases.suite, command_cases.closing),
     "directory": directory_cases.suite,
 }
 

@@ -103,7 +103,7 @@ def _caveat(server: Report) -> str:
 
 
 def play(loop: Loop, group: Group, host: Group, server: Report) -> Pairing | None:
-    """Run the client on the server, through a tap that only watches. None if that cannot be done."""
+    """Run the client on the server, through a tap that only watches. None if it cannot be."""
     target = group.targets["client"]
     table = Table(loop, host.targets["server"])
     lines: list[Line] = []

@@ -141,5 +141,6 @@ def spell(data: bytes, longest: int = 240) -> str:
     """Bytes as a C programmer would write them, with the middle of a long run left out."""
     if len(data) > longest:
         head, tail = longest // 3, longest - longest // 3
-        return f"{spell(data[:head], head)} ...[{len(data) - longest} more]... {spell(data[-tail:], tail)}"
+        gap = f" ...[{len(data) - longest} more]... "
+        return spell(data[:head], head) + gap + spell(data[-tail:], tail)
     return data.decode("latin-1").encode("unicode_escape").decode().replace("\\x00", "\\0")

@@ -242,9 +242,10 @@ class Line:
             remedy = "repaired" if self._wiring.translate else "--translate would repair it"
             self._tell_once(f"!! FAULT: this client's tank is {self._identity.caveat} ({remedy})")
         terrain = snapshot.terrain
-        summary = f"M {terrain.width}x{terrain.height}, {len(snapshot.tanks)} tanks, {len(snapshot.shots)} shots"
+        summary = f"M {terrain.width}x{terrain.height}, {len(snapshot.tanks)} tanks"
+        summary += f", {len(snapshot.shots)} shots"
         if mine:
-            summary += f"; own at {mine.cell[0]},{mine.cell[1]} facing {mine.hull.letter}, health {mine.health}"
+            summary += f"; own at {mine.cell} facing {mine.hull.letter}, health {mine.health}"
         if summary != self._last_summary and self._map_lines.allows(clock()):
             self._last_summary = summary
             log.info("%s <- %s", self.name, summary)

@@ -28,7 +28,7 @@ class Identity:
 
     def find(self, tanks: list[Tank]) -> Tank | None:
         for rank, (caveat, fits) in enumerate(self._clues):
-            owners = {tank.owner for tank in tanks if fits(tank) and not tank.is_bot}
+            owners = {tank.owner for tank in tanks if fits(tank)}
             if len(owners) == 1:
                 self.owner, self.caveat = owners.pop(), caveat
             elif not owners:

@@ -75,10 +75,19 @@ def careful(tmp_path_factory):
     """The folder of another implementation's programs, built from C."""
     if not CAREFUL.is_dir():
         pytest.skip("needs the C test peer in ../shared/peers/careful")
+    return build(CAREFUL, tmp_path_factory.mktemp("careful"))
+
+
+@pytest.fixture(scope="session")
+def quirky(tmp_path_factory):
+    """The folder of our own test peers, which take seeded faults as arguments."""
+    return build(ROOT / "tests" / "peers", tmp_path_factory.mktemp("quirky"))
+
+
+def build(sources, folder):
     needs(shutil.which("cc"), "a C compiler")
-    folder = tmp_path_factory.mktemp("careful")
     for name in ("server", "client", "directory"):
-        assert run(["cc", "-O1", "-o", folder / name, CAREFUL / f"{name}.c"]).returncode == 0
+        assert run(["cc", "-O1", "-o", folder / name, sources / f"{name}.c"]).returncode == 0
     return folder
 
 

@@ -12,6 +12,7 @@ from protocol import (
     Dialect,
     Framer,
     Kind,
+    Liberty,
     ListRequest,
     MapParser,
     ProtocolError,
@@ -122,6 +123,34 @@ def test_every_reading_of_a_map_gives_the_same(frame):
         assert snapshot.terrain == Terrain(3, 2, b"RRXRGS")
         assert seen(snapshot.tanks) == [EXAMPLE_TANK]
         assert snapshot.shots == [(0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("plain", "odd", "liberty"),
+    [
+        (b"M", b"M", None),
+        (b"L L", b"l l", Liberty.LOWER_CASE),
+        (b"M ", b"M_", Liberty.UNDERSCORE),
+        (b"O T", b"OT", Liberty.UNSEPARATED),
+        (b"L L", b"D L", Liberty.DOWN_AS_D),
+        (b"R R X", b"RRX", Liberty.PACKED_CELLS),
+        (b"R R X", b"R . X", Liberty.UNKNOWN_TERRAIN),
+        (b"O S 0", b"O B 0", Liberty.UNKNOWN_OBJECT),
+        (b"S 0 0", b"S 3 0", Liberty.OFF_THE_MAP),
+        (b"S 0 0", b"S 0 0 U", Liberty.SHOT_FIELDS),
+        (b"100", b"100 7", Liberty.EXTRA_FIELDS),
+        (b"L L", b"L", Liberty.NO_TURRET),
+        (b"1 33780", b"1:33780", Liberty.JOINED_PORT),
+        (b"10.0.0.1", b"167772161", Liberty.NOT_IPV4),
+        (b"33780", b"-31756", Liberty.PORT_RANGE),
+        (b"100", b"-20", Liberty.HEALTH_RANGE),
+        (b"100", b"100%", Liberty.HEALTH_SUFFIX),
+    ],
+)
+def test_the_parser_reports_each_liberty_that_it_takes(plain, odd, liberty):
+    taken = set()
+    MapParser().parse(EXAMPLE.replace(plain, odd), taken)
+    assert taken == {liberty} - {None}
 
 
 def test_terrain_is_told_from_objects_by_position():

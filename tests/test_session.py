@@ -122,6 +122,7 @@ def test_the_offer_line_or_a_chosen_dialect_ends_the_search():
     [
         (ME, ""),
         (("192.0.2.7", 0x1234), "NAT"),
+        (("0.0.0.0", 0x1234), "NAT"),
         (("10.0.0.1", 0x3412), "ntohs"),
         (("10.0.0.1", 999), "address alone"),
     ],

@@ -24,8 +24,8 @@ def _moves(table: Table, seat: Seat, cell: Cell) -> Iterator[tuple[Direction, Ce
     """Where one `G` leads, and how many road steps that takes."""
     for way in Direction:
         at, cost = cell, 0
-        while table.is_free(seat, ahead := way.beyond(at)) or ahead == seat.tank.cell:
-            at, cost = ahead, cost + SLOWNESS[seat.terrain.at(ahead)]
+        while table.is_free(seat, ahead := way.beyond(at)):
+            at, cost = ahead, cost + SLOWNESS.get(seat.terrain.at(ahead), 1)
             if not table.rolls:
                 break
         if cost:

@@ -182,89 +182,86 @@ _separator_case(
     "the direction is read at a fixed index; skip white space in a loop",
 )
 
-for _suite, _name, _title, _sentence, _vary, _verdict in (
-    (
-        basics,
-        "split",
-        "Takes a command that arrives in two parts",
-        Sentence.TCP,
-        lambda go, way: [go[:2], b"", b"", b"", b"", go[2:]],  # apart for longer than a tick
-        _legal(_ONE_RECV),
-    ),
-    (
-        basics,
-        "text-before",
-        "Skips text before a command",
-        Sentence.OTHER_TEXT,
-        lambda go, way: [_DEBUG_TEXT + go],
-        _legal("buf[0] is expected to be ^; search for it"),
-    ),
-    (
-        basics,
-        "text-after",
-        "Skips a newline after a command",
-        Sentence.OTHER_TEXT,
-        lambda go, way: [go + b"\r\n"],
-        _legal("the last byte received is expected to be $, or strcmp() is used on the buffer"),
-    ),
-    (
-        basics,
-        "nul-padding",
-        "Skips NUL bytes between commands",
-        Sentence.OTHER_TEXT,
-        lambda go, way: [bytes(16) + go + bytes(16)],
-        _legal("strchr() or strlen() stops at the first NUL; use memchr() and recv()'s count"),
-    ),
-    (
-        basics,
-        "trailing-space",
-        "Takes a space before $, as in ^L $",
-        Sentence.WHITESPACE,
-        lambda go, way: [go[:-1] + b" $"],
-        _defensible("$ is expected right after the direction"),
-    ),
-    (
-        rough,
-        "long-text",
-        "Skips 3 KB of debug text",
-        Sentence.OTHER_TEXT,
-        lambda go, way: [_DEBUG_TEXT * 170, go],
-        _legal("text before ^ is kept until the buffer is full; throw it away as it comes"),
-    ),
-    (
-        rough,
-        "non-ascii-text",
-        "Skips text that is not ASCII",
-        Sentence.OTHER_TEXT,
-        lambda go, way: ["šāviņš\n".encode() + go],
-        _defensible("a byte above 127 is a negative char, or fails to decode"),
-    ),
-    (
-        rough,
-        "unknown-command",
-        "Plays on after an unknown command",
-        Sentence.ANY_CLIENT,
-        lambda go, way: [b"^Z 1$", go],
-        _defensible("an unknown command is treated as fatal; skip it"),
-    ),
-    (
-        rough,
-        "empty-command",
-        "Plays on after ^$ and ^G$",
-        Sentence.ANY_CLIENT,
-        lambda go, way: [b"^$", b"^G$", go],
-        _defensible("strtok() returned NULL"),
-    ),
-    (
-        rough,
-        "long-command",
-        "Plays on after a 3 KB command",
-        Sentence.ANY_CLIENT,
-        lambda go, way: [b"^Z " + b"z" * 3000 + b"$", go],
-        _defensible("the command buffer fills up and is never reset"),
-    ),
-):
-    variation(_suite, _name, _title, _sentence, _vary, _verdict)
+variation(
+    basics,
+    "split",
+    "Takes a command that arrives in two parts",
+    Sentence.TCP,
+    lambda go, way: [go[:2], b"", b"", b"", b"", go[2:]],  # apart for longer than a tick
+    _legal(_ONE_RECV),
+)
+variation(
+    basics,
+    "text-before",
+    "Skips text before a command",
+    Sentence.OTHER_TEXT,
+    lambda go, way: [_DEBUG_TEXT + go],
+    _legal("buf[0] is expected to be ^; search for it"),
+)
+variation(
+    basics,
+    "text-after",
+    "Skips a newline after a command",
+    Sentence.OTHER_TEXT,
+    lambda go, way: [go + b"\r\n"],
+    _legal("the last byte received is expected to be $, or strcmp() is used on the buffer"),
+)
+variation(
+    basics,
+    "nul-padding",
+    "Skips NUL bytes between commands",
+    Sentence.OTHER_TEXT,
+    lambda go, way: [bytes(16) + go + bytes(16)],
+    _legal("strchr() or strlen() stops at the first NUL; use memchr() and recv()'s count"),
+)
+variation(
+    basics,
+    "trailing-space",
+    "Takes a space before $, as in ^L $",
+    Sentence.WHITESPACE,
+    lambda go, way: [go[:-1] + b" $"],
+    _defensible("$ is expected right after the direction"),
+)
+variation(
+    rough,
+    "long-text",
+    "Skips 3 KB of debug text",
+    Sentence.OTHER_TEXT,
+    lambda go, way: [_DEBUG_TEXT * 170, go],
+    _legal("text before ^ is kept until the buffer is full; throw it away as it comes"),
+)
+variation(
+    rough,
+    "non-ascii-text",
+    "Skips text that is not ASCII",
+    Sentence.OTHER_TEXT,
+    lambda go, way: ["šāviņš\n".encode() + go],
+    _defensible("a byte above 127 is a negative char, or fails to decode"),
+)
+variation(
+    rough,
+    "unknown-command",
+    "Plays on after an unknown command",
+    Sentence.ANY_CLIENT,
+    lambda go, way: [b"^Z 1$", go],
+    _defensible("an unknown command is treated as fatal; skip it"),
+)
+variation(
+    rough,
+    "empty-command",
+    "Plays on after ^$ and ^G$",
+    Sentence.ANY_CLIENT,
+    lambda go, way: [b"^$", b"^G$", go],
+    _defensible("strtok() returned NULL"),
+)
+variation(
+    rough,
+    "long-command",
+    "Plays on after a 3 KB command",
+    Sentence.ANY_CLIENT,
+    lambda go, way: [b"^Z " + b"z" * 3000 + b"$", go],
+    _defensible("the command buffer fills up and is never reset"),
+)
 
 
 @basics.case("merged", "Takes two commands that arrive together", Sentence.TCP)

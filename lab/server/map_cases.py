@@ -54,30 +54,65 @@ def _form_case(name: str, title: str, sentence: Sentence, *findings: Finding) ->
         return outcome
 
 
-for _name, _title, _sentence, *_findings in (
-    ("frame-start", "Commands start with ^", Sentence.CARET, Oddity.NO_FRAMES, Oddity.STRAY_DOLLAR),
-    ("frame-end", "Commands end with $", Sentence.DOLLAR, Oddity.UNFINISHED, Oddity.OVERSIZE),
-    ("ascii", "Sends ASCII", Sentence.ASCII, Oddity.NON_ASCII_INSIDE, Oddity.NON_ASCII_BETWEEN),
-    ("no-nul", "Sends no NUL bytes", Sentence.OTHER_TEXT, Oddity.NUL_INSIDE, Oddity.NUL_BETWEEN),
-    ("only-maps", "Sends no command but M", Sentence.MAP, Oddity.UNKNOWN_FRAME),
-    ("map-separators", "Separates with white space", Sentence.WHITESPACE, Liberty.UNSEPARATED, Liberty.UNDERSCORE),
-    ("map-capitals", "Writes capital letters", Sentence.TERRAIN, Liberty.LOWER_CASE),
-    ("map-size", "Gives the width, then the height", Sentence.SIZE, Part.SIZE, Oddity.SWAPPED_SIZE),
-    ("map-cells", "Gives width × height cells", Sentence.CELLS, Part.CELLS),
-    ("map-spacing", "Separates the cells", Sentence.CELLS, Liberty.PACKED_CELLS),
-    ("map-terrain", "Uses the five terrain letters", Sentence.TERRAIN, Liberty.UNKNOWN_TERRAIN),
-    ("object-format", "Writes objects as O, type, x, y", Sentence.OBJECTS, Part.OBJECTS),
-    ("object-type", "Has only tanks and shots", Sentence.OBJECT_TYPE, Liberty.UNKNOWN_OBJECT),
-    ("object-on-map", "Keeps objects on the map", Sentence.GRID, Liberty.OFF_THE_MAP),
-    ("one-per-cell", "Shows one object in a cell", Sentence.ONE_OBJECT, Oddity.SHARED_CELL),
-    ("shot-fields", "Gives a shot only x and y", Sentence.TANK_ONLY, Liberty.SHOT_FIELDS),
-    ("tank-fields", "Gives a tank its five fields", Sentence.DIRECTIONS, Part.TANK, Liberty.NO_TURRET, Liberty.EXTRA_FIELDS),
-    ("tank-directions", "Writes directions as U, B, L, R", Sentence.DIRECTIONS, Liberty.DOWN_AS_D),
-    ("owner-format", "Writes an address, then a port", Sentence.OWNER, Liberty.NOT_IPV4, Liberty.PORT_RANGE, Liberty.JOINED_PORT),
-    ("health", "Writes health as 0 to 100", Sentence.HEALTH, Liberty.HEALTH_RANGE, Liberty.HEALTH_SUFFIX),
-    ("no-wrecks", "Leaves destroyed tanks out", Sentence.HEALTH, Oddity.WRECK),
-):  # fmt: skip
-    _form_case(_name, _title, _sentence, *_findings)
+_form_case(
+    "frame-start", "Commands start with ^", Sentence.CARET, Oddity.NO_FRAMES, Oddity.STRAY_DOLLAR
+)
+_form_case("frame-end", "Commands end with $", Sentence.DOLLAR, Oddity.UNFINISHED, Oddity.OVERSIZE)
+_form_case(
+    "ascii", "Sends ASCII", Sentence.ASCII, Oddity.NON_ASCII_INSIDE, Oddity.NON_ASCII_BETWEEN
+)
+_form_case(
+    "no-nul", "Sends no NUL bytes", Sentence.OTHER_TEXT, Oddity.NUL_INSIDE, Oddity.NUL_BETWEEN
+)
+_form_case("only-maps", "Sends no command but M", Sentence.MAP, Oddity.UNKNOWN_FRAME)
+_form_case(
+    "map-separators",
+    "Separates with white space",
+    Sentence.WHITESPACE,
+    Liberty.UNSEPARATED,
+    Liberty.UNDERSCORE,
+)
+_form_case("map-capitals", "Writes capital letters", Sentence.TERRAIN, Liberty.LOWER_CASE)
+_form_case(
+    "map-size", "Gives the width, then the height", Sentence.SIZE, Part.SIZE, Oddity.SWAPPED_SIZE
+)
+_form_case("map-cells", "Gives width × height cells", Sentence.CELLS, Part.CELLS)
+_form_case("map-spacing", "Separates the cells", Sentence.CELLS, Liberty.PACKED_CELLS)
+_form_case(
+    "map-terrain", "Uses the five terrain letters", Sentence.TERRAIN, Liberty.UNKNOWN_TERRAIN
+)
+_form_case("object-format", "Writes objects as O, type, x, y", Sentence.OBJECTS, Part.OBJECTS)
+_form_case("object-type", "Has only tanks and shots", Sentence.OBJECT_TYPE, Liberty.UNKNOWN_OBJECT)
+_form_case("object-on-map", "Keeps objects on the map", Sentence.GRID, Liberty.OFF_THE_MAP)
+_form_case("one-per-cell", "Shows one object in a cell", Sentence.ONE_OBJECT, Oddity.SHARED_CELL)
+_form_case("shot-fields", "Gives a shot only x and y", Sentence.TANK_ONLY, Liberty.SHOT_FIELDS)
+_form_case(
+    "tank-fields",
+    "Gives a tank its five fields",
+    Sentence.DIRECTIONS,
+    Part.TANK,
+    Liberty.NO_TURRET,
+    Liberty.EXTRA_FIELDS,
+)
+_form_case(
+    "tank-directions", "Writes directions as U, B, L, R", Sentence.DIRECTIONS, Liberty.DOWN_AS_D
+)
+_form_case(
+    "owner-format",
+    "Writes an address, then a port",
+    Sentence.OWNER,
+    Liberty.NOT_IPV4,
+    Liberty.PORT_RANGE,
+    Liberty.JOINED_PORT,
+)
+_form_case(
+    "health",
+    "Writes health as 0 to 100",
+    Sentence.HEALTH,
+    Liberty.HEALTH_RANGE,
+    Liberty.HEALTH_SUFFIX,
+)
+_form_case("no-wrecks", "Leaves destroyed tanks out", Sentence.HEALTH, Oddity.WRECK)
 
 
 @suite.case("map-order", "Sends the cells row by row from the top", Sentence.ORDER, passive=True)

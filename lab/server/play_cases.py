@@ -62,7 +62,7 @@ def _direction_case(way: Direction) -> None:
 def _misled(table: Table) -> bool:
     """Whether a tank has stood where, by the map, none can."""
     return Liberty.OFF_THE_MAP in table.evidence.examples or any(
-        not seat.terrain.drivable(cell)
+        seat.terrain.at(cell) in b"XO"
         for seat in table.everyone
         for _, *cells in seat.steps
         for cell in cells
@@ -212,7 +212,7 @@ def _shoot_past(table: Table, letter: int, what: str) -> bool:
         at = len(line) - len(line.lstrip(b"RGS"))
         beyond = line[at + 1 : at + 3]
         return (
-            1 <= at <= 5 and line[at] == letter and not beyond.strip(b"RGSO") and b"T" not in line
+            2 <= at <= 6 and line[at] == letter and not beyond.strip(b"RGSO") and b"T" not in line
         )
 
     table.ready()
@@ -273,7 +273,7 @@ def _barrier_case(name: str, letter: int, sentence: Sentence) -> None:
             return failed(
                 f"the tank drove onto {chr(letter)} at {barrier}",
                 "it stays where it is",
-                f"the move is not checked against {chr(letter)}, or map[x][y] is read for map[y][x]",
+                f"a move is not checked against {chr(letter)}, or map[x][y] is read for [y][x]",
             )
         return passed()
 

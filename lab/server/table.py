@@ -251,7 +251,8 @@ class Table(Listening):
 
     def is_free(self, seat: Seat, cell: Cell) -> bool:
         tanks = seat.snapshot.tanks if seat.snapshot else []
-        return seat.terrain.drivable(cell) and all(tank.cell != cell for tank in tanks)
+        others = (tank for tank in tanks if tank is not seat.mine)
+        return seat.terrain.at(cell) not in b"XO" and all(tank.cell != cell for tank in others)
 
     def fresh_way(self, seat: Seat) -> Direction:
         """A direction in which a `G` must show: not straight on, and onto road if possible."""
