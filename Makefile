@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint types clean
+.PHONY: run test bench lint types clean
 
 run: $(READY)
 	$(BIN)/python client.py --local
 
 test: lint types
 	$(BIN)/python -m pytest -n 4
+
+bench: $(READY)
+	$(BIN)/python -m bench
 
 lint: $(READY)
 	$(BIN)/ruff check .

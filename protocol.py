@@ -10,6 +10,7 @@ import re
 import string
 from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from world import FULL_HEALTH, Cell, Direction, Tank, Terrain
@@ -18,6 +19,8 @@ GAME_PORT = 1337
 DIRECTORY_PORT = 1336
 CLIENT_FRAME_LIMIT = 4 * 1024
 SERVER_FRAME_LIMIT = 4 * 1024 * 1024
+#: In one map. The rest are ignored.
+MOST_OBJECTS = 2048
 #: Text between frames, by which our server makes itself known.
 OFFER = b"tancini extensions 1\n"
 #: Its group is a player's token for resuming, which no log may show.
@@ -31,6 +34,7 @@ _DIRECTIONS = {way.letter.encode(): way for way in Direction} | {b"D": Direction
 _OCTET = rb"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = re.compile(rb"\.".join([_OCTET] * 4))
 _EXCERPT_BYTES = 48
+_LONGEST_TANK = 100
 
 
 class ProtocolError(Exception):
@@ -257,7 +261,7 @@ def encode_objects(tanks: Iterable[Tank], shots: Iterable[Cell]) -> bytes:
 _MAP_START = re.compile(_GAP + b"*[Mm](?![A-Za-z])")
 _MAP_SIZE = re.compile(b"(" + _GAP + rb"*)(\d{1,7})" + _GAP + rb"+(\d{1,7})(?!\d)")
 _GAPS = re.compile(_GAP + b"*")
-_OBJECT_START = re.compile(rb"(?:^| )O( ?[A-Z]) (-?\d{1,10}) (-?\d{1,10})(?![^ ])")
+_OBJECT_START = re.compile(rb" O( ?)([A-Z]) (-?\d{1,10}) (-?\d{1,10})(?![^ ])")
 _TANK_FIELDS = re.compile(
     rb" (::FFFF:)?([!-~]{1,45}?)([ :])(-?\d{1,10}) ([UBDLR])( ?[UBDLR])? (-?\d{1,10})(\S*(?: %)?)"
 )
@@ -316,61 +320,58 @@ def _parse_terrain(frame: bytes, taken: Liberties) -> tuple[Terrain, int]:
 
 
 def parse_objects(terrain: Terrain, data: bytes, taken: Liberties = None) -> Snapshot:
-    before, *fields = _OBJECT_START.split(b" ".join(_words(data)))
+    before, *fields = _OBJECT_START.split(b" ".join([b"", *_words(data)]), MOST_OBJECTS)
     if before:
         raise ProtocolError(
-            f"after {len(terrain.cells)} cells an object should start, not {excerpt(before)}",
+            f"after {len(terrain.cells)} cells an object should start, not {excerpt(before[1:])}",
             Part.OBJECTS if any(map(bytes.isdigit, before.split())) else Part.CELLS,
         )
-    snapshot = Snapshot(terrain, [], [])
-    for at in range(0, len(fields), 4):
-        spelled, x, y, rest = fields[at : at + 4]
-        kind, cell = spelled[-1:], (int(x), int(y))
-        if not terrain.contains(cell):
-            liberty: Liberty | None = Liberty.OFF_THE_MAP
+    tanks, shots, forgiven = [], [], set()
+    width, height, each = terrain.width, terrain.height, iter(fields)
+    for gap, kind, x, y, rest in zip(each, each, each, each, each, strict=True):
+        cell = int(x), int(y)
+        if not gap:
+            forgiven.add(Liberty.UNSEPARATED)
+        if not (0 <= cell[0] < width and 0 <= cell[1] < height):
+            forgiven.add(Liberty.OFF_THE_MAP)
         elif kind == b"T":
-            snapshot.tanks.append(_parse_tank(cell, rest, taken))
-            liberty = None
+            ip, port, hull, turret, health, liberties = _parse_tank_fields(rest[:_LONGEST_TANK])
+            tanks.append(Tank(ip, port, cell, hull, turret, health))
+            forgiven |= liberties
         elif kind == b"S":
-            snapshot.shots.append(cell)
-            liberty = Liberty.SHOT_FIELDS if rest else None
+            shots.append(cell)
+            forgiven.update([Liberty.SHOT_FIELDS] if rest else ())
         else:
-            liberty = Liberty.UNKNOWN_OBJECT
-        if taken is not None:
-            taken.update([liberty] if liberty else [], [Liberty.UNSEPARATED] * (spelled == kind))
+            forgiven.add(Liberty.UNKNOWN_OBJECT)
     if taken is not None:
+        taken |= forgiven
         _note_spelling(data.replace(b"::ffff:", b""), taken, joined=False)
-    return snapshot
+    return Snapshot(terrain, tanks, shots)
 
 
-def _parse_tank(cell: Cell, data: bytes, taken: Liberties) -> Tank:
+@lru_cache(maxsize=4096)  # a tank's cell changes far more often than the rest of it
+def _parse_tank_fields(data: bytes) -> tuple[str, int, Direction, Direction, int, set[Liberty]]:
     fields = _TANK_FIELDS.match(data)
     if fields is None:
         cause = "a tank needs an address, a port, a direction and health, not"
         raise ProtocolError(f"{cause} {excerpt(data.strip())}", Part.TANK)
-    mapped, ip, joint, port, hull, turret, health, suffix = fields.groups(b"")
-    tank = Tank(
-        ip=ip.decode().lower(),
-        port=int(port) & 0xFFFF,  # C prints a port kept in a `short` as a negative number
-        cell=cell,
-        hull=_DIRECTIONS[hull],
-        turret=_DIRECTIONS[turret[-1:] or hull],
-        health=min(max(int(health), 0), FULL_HEALTH),
-    )
-    if taken is not None:
-        forgiven = {
-            Liberty.NOT_IPV4: mapped or not _IPV4.fullmatch(ip),
-            Liberty.JOINED_PORT: joint == b":",
-            Liberty.PORT_RANGE: tank.port != int(port),
-            Liberty.DOWN_AS_D: b"D" in hull + turret,
-            Liberty.NO_TURRET: not turret,
-            Liberty.UNSEPARATED: len(turret) == 1,
-            Liberty.HEALTH_RANGE: tank.health != int(health),
-            Liberty.HEALTH_SUFFIX: suffix,
-            Liberty.EXTRA_FIELDS: fields.end() < len(data),
-        }
-        taken.update(liberty for liberty, was_taken in forgiven.items() if was_taken)
-    return tank
+    mapped, ip, joint, written_port, hull, turret, written_health, suffix = fields.groups(b"")
+    port = int(written_port) & 0xFFFF  # C prints a port kept in a `short` as a negative number
+    health = min(max(int(written_health), 0), FULL_HEALTH)
+    forgiven = {
+        Liberty.NOT_IPV4: mapped or not _IPV4.fullmatch(ip),
+        Liberty.JOINED_PORT: joint == b":",
+        Liberty.PORT_RANGE: port != int(written_port),
+        Liberty.DOWN_AS_D: b"D" in hull + turret,
+        Liberty.NO_TURRET: not turret,
+        Liberty.UNSEPARATED: len(turret) == 1,
+        Liberty.HEALTH_RANGE: health != int(written_health),
+        Liberty.HEALTH_SUFFIX: suffix,
+        Liberty.EXTRA_FIELDS: fields.end() < len(data),
+    }
+    liberties = {liberty for liberty, was_taken in forgiven.items() if was_taken}
+    ways = _DIRECTIONS[hull], _DIRECTIONS[turret[-1:] or hull]
+    return ip.decode().lower(), port, *ways, health, liberties
 
 
 # The directory

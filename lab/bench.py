@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import socket
 import struct
@@ -110,14 +111,18 @@ class Probe:
                 self.bench.note(self.name, True, data)
                 self.connection.send(data)
 
-    def close(self) -> None:
+    def close_abruptly(self, wanted: bool) -> None:
+        if self.is_open:
+            with contextlib.suppress(OSError):  # macOS refuses once the peer has reset
+                self.connection.set_option(socket.SO_LINGER, struct.pack("ii", wanted, 0))
+
+    def close(self, abruptly: bool = False) -> None:
+        self.close_abruptly(abruptly)
         self.connection.close("the lab is done")
 
     def reset(self) -> None:
         """Hang up as a crashed program or a lost laptop does."""
-        if self.is_open:
-            self.connection.set_option(socket.SO_LINGER, struct.pack("ii", 1, 0))
-        self.close()
+        self.close(abruptly=True)
 
     def received(self, data: bytes) -> None:
         self.bytes_received += len(data)

@@ -50,6 +50,7 @@ class Desk(Listening):
         # Even ports whose bytes differ, so that a missing ntohs() shows.
         self._ports = iter(random.sample([p for p in range(20002, 32000, 2) if p % 257], 200))
         self._learning = True
+        self._added = 0
 
     def begin(self) -> None:
         call = Call(self)
@@ -95,8 +96,15 @@ class Desk(Listening):
         self.learn()
         port = self.new_port()
         if not self.accepts(self.announcement(port)):
-            raise Untested("it accepts no announcement; see directory.add")
+            full = f"it takes no more after {self._added} entries; rerun this case in 30 s"
+            raise Untested(full if self._added else "it accepts no announcement; see directory.add")
+        self._added += 1
         return port
+
+    def add_some(self, count: int) -> None:
+        """No more than are needed: its table may be small."""
+        while self._added < count:
+            self.add()
 
     def servers(self) -> list[tuple[str, int]]:
         try:
@@ -142,7 +150,7 @@ def _(desk: Desk) -> Outcome:
 
 @suite.case("list-tight", "Answers ^L$ too", Sentence.LIST_REQUEST)
 def _(desk: Desk) -> Outcome:
-    desk.add()
+    desk.add_some(1)
     if desk.ask(b"^L$") not in (None, b":("):
         return passed()
     return differs("no list came", "the list", 'the request is compared with "^L $" as a whole')
@@ -150,8 +158,7 @@ def _(desk: Desk) -> Outcome:
 
 @suite.case("list-format", "Writes the list as addresses and ports", Sentence.LIST_REPLY)
 def _(desk: Desk) -> Outcome:
-    desk.add()
-    desk.add()
+    desk.add_some(2)
     reply = desk.ask(desk.list_request)
     if reply is None:
         raise Untested("no list came; see directory.list")
@@ -231,17 +238,19 @@ def _variation(
 ) -> None:
     @suite.case(name, title, sentence)
     def _(desk: Desk) -> Outcome:
-        desk.add()
+        desk.add_some(1)
         if desk.separator != b" ":
             raise Untested("it takes no white space there at all; see directory.add")
         if any(desk.accepts(*vary(desk.new_port())) for _ in range(2)):
             return passed()
+        if desk.ask(desk.announcement(desk.new_port())) == b":(":
+            raise Untested("its table is full; rerun this case in 30 s")
         return _unless_hung(desk, failed("it was not accepted", "^:)$", cause))
 
 
 def _unless_hung(desk: Desk, outcome: Outcome) -> Outcome:
     outcome.exchanges = desk.bench.journal
-    if desk.has_died(suspicious=True) or desk.accepts(desk.announcement(desk.new_port())):
+    if desk.has_died(suspicious=True) or desk.ask(desk.list_request) is not None:
         return outcome
     hung = failed("it hung: nobody gets an answer now", "it carries on", "a loop never advances")
     hung.sentence, hung.exchanges = desk.duty, outcome.exchanges
@@ -274,7 +283,7 @@ _variation(
 
 @suite.case("merged", "Answers two requests that arrive together", Sentence.TCP)
 def _(desk: Desk) -> Outcome:
-    desk.add()
+    desk.add_some(1)
     call = Call(desk)
     call.send(desk.announcement(desk.new_port()) + desk.list_request)
     second, still_open = call.reply(2), call.is_open
@@ -288,7 +297,7 @@ def _(desk: Desk) -> Outcome:
 
 @suite.case("idle-caller", "An idle connection holds nobody up", Sentence.ACTIVE_SERVERS)
 def _(desk: Desk) -> Outcome:
-    desk.add()
+    desk.add_some(1)
     idler = Call(desk)
     answered = desk.ask(desk.list_request) is not None
     idler.close()
@@ -298,7 +307,7 @@ def _(desk: Desk) -> Outcome:
 
 @suite.case("bad-port", "Answers a bad port with ^:($", Sentence.ADD_REPLY)
 def _(desk: Desk) -> Outcome:
-    desk.add()
+    desk.add_some(1)
     for port in (b"99999", b"abc", b""):
         reply = desk.ask(b"^A" + desk.separator + port + b"$")
         if b"".join((reply or b"").split()) != b":(":
@@ -310,7 +319,7 @@ def _(desk: Desk) -> Outcome:
 
 @suite.case("unknown-command", "Carries on after nonsense", Sentence.ACTIVE_SERVERS)
 def _(desk: Desk) -> Outcome:
-    desk.add()
+    desk.add_some(1)
     for nonsense in (b"^$", b"^Z 1$", b"^Z " + b"z" * 3000 + b"$"):
         call = Call(desk)
         call.send(nonsense)

@@ -10,8 +10,9 @@ from lab.bench import Unreachable
 from lab.classfile import Group
 from lab.client.keys import GUESSES, keystrokes
 from lab.program import Program, fill
+from lab.reading import form_of
 from lab.results import CannotRun, Disturbed, Report, Untested, Verdict, spell
-from lab.server.table import Table
+from lab.server.table import FIRST_MOVE_SECONDS, Table
 from lab.subject import START_SECONDS
 from lab.tap import Line, Wiring
 from net.address import LOOPBACK, Address
@@ -22,8 +23,6 @@ from protocol import Verb
 from tanks.scene import has_respawned
 from world import Tank, heading
 
-#: Longer than a countdown of three.
-STEER_SECONDS = 4.5
 #: A server's case on how it writes maps, and the client's case on reading that form.
 _MAP_FORMS = {
     "server.map-spacing": ("client.map-packed", "packs its cells"),
@@ -140,7 +139,7 @@ def _drive(
     table.seats[0].send(b"^S$")
     press("start")
     wait(lambda: line.mine or not client.running, 4.0)
-    give_up_at = clock() + (STEER_SECONDS if line.mine else 0)
+    give_up_at = clock() + (FIRST_MOVE_SECONDS if line.mine else 0)
     while clock() < give_up_at and client.running:
         for action in ("left", "right", "up", "down"):
             before = line.mine
@@ -149,17 +148,25 @@ def _drive(
                 table.bench.pause(0.3)  # a map that it cannot take may yet bring it down
                 if client.running:
                     return Pairing("yes", "played", _caveat(server))
+        if (gos := _gos(line)) and form_of(gos[-1]) not in _forms_taken(server):
+            give_up_at = min(give_up_at, clock() + 1)
     if not client.running:
         return Pairing("no", "played", f"the client {client.ending}")
-    gos = [each.raw for each in line.commands if each.command and each.command.verb is Verb.GO]
+    gos = _gos(line)
     if not line.maps:
         return Pairing("no", "played", "no map that can be read came from the server")
     if line.mine is None:
         return Pairing("no", "played", "the server gave the client no tank")
     if not gos:
         return None  # its keys are not known
+    if form_of(gos[-1]) in _forms_taken(server):
+        return Pairing("no", "played", f"the tank did not react to {spell(gos[-1])}")
     takes = " or ".join(sorted(_forms_taken(server))) or "no form of G"
     return Pairing("no", "played", f"the client sends {spell(gos[-1])}; the server takes {takes}")
+
+
+def _gos(line: Line) -> list[bytes]:
+    return [each.raw for each in line.commands if each.command and each.command.verb is Verb.GO]
 
 
 def _steered(before: Tank, line: Line) -> bool:

@@ -87,6 +87,10 @@ class Program:
         return self._process.poll() is None
 
     @property
+    def ended_well(self) -> bool:
+        return self._process.poll() == 0
+
+    @property
     def killed_by(self) -> signal.Signals | None:
         status = self._process.poll() or 0
         number = -status if status < 0 else status - 128  # how a shell passes it on

@@ -101,6 +101,10 @@ def _present(data: bytes, nul: Oddity, non_ascii: Oddity) -> set[Finding]:
     return {oddity for oddity, found in present.items() if found}
 
 
+def form_of(go: bytes) -> str:
+    return "^G_U$" if b"_" in go else "^G U$" if len(go.strip(b"^$\0").split()) > 1 else "^GU$"
+
+
 class CommandReader(Reader):
     """What a client sends to a game server."""
 

@@ -143,7 +143,10 @@ class Listening(Subject):
             with socket.create_server((self.address.host, 0 if choose else self.address.port)) as s:
                 self.address = Address(self.address.host, s.getsockname()[1])
         except OSError:
-            raise Unreachable(f"{self.address} is in use, or not on this machine") from None
+            raise Unreachable(
+                f"cannot start it on {self.address}: the port is in use, or is not on this "
+                "machine, or a run without SO_REUSEADDR has left it blocked for a minute"
+            ) from None
         self._runs += 1
         host, port = self.address
         command = fill(command, host=host, port=port, **self.placeholders)

@@ -63,7 +63,10 @@ class Connection:
             if len(self.backlog) > self.backlog_limit:
                 self.close("asks for more than it reads")
             return
-        taken = self._write(data)
+        try:  # not through _write: this is the server's hottest line
+            taken = self._sock.send(data)
+        except OSError:
+            taken = self._write(data)
         if taken < len(data) and self.is_open:
             self.backlog += memoryview(data)[taken:]
             self._stall = self._loop.after(STALL_SECONDS, self._on_stall)

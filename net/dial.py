@@ -13,7 +13,8 @@ from net.loop import WRITE, Loop
 from net.traffic import TrafficLog
 
 CONNECT_SECONDS = 5.0
-READ_SIZE = 256 * 1024
+#: Small enough that parsing the worst read costs a frame or two.
+READ_SIZE = 32 * 1024
 _USUAL_CAUSES = (
     "check the address; the usual causes are a firewall on that machine, "
     "a server inside WSL, or Wi-Fi that isolates its clients"

@@ -22,7 +22,12 @@ log = logging.getLogger(__name__)
 #: Bytes read from one client in one pass. The rest waits, so nobody can hog the loop.
 READ_SIZE = 1024
 #: What the kernel may queue for a client. More would only be stale by the time it is read.
-SEND_BUFFER = 32 * 1024
+KERNEL_QUEUE = 32 * 1024
+# Linux can cap the unsent bytes alone. Capping the whole buffer also slows a reader that keeps up.
+if sys.platform == "linux":
+    _QUEUE_OPTION = socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT
+else:
+    _QUEUE_OPTION = socket.SOL_SOCKET, socket.SO_SNDBUF
 CLIENTS_PER_ADDRESS = 64
 ACCEPTS_PER_PASS = 16
 SPARE_DESCRIPTORS = 16
@@ -133,7 +138,7 @@ class Listener:
             close_gently(sock)
             return
         try:
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+            sock.setsockopt(*_QUEUE_OPTION, KERNEL_QUEUE)
             connection = Connection(self._loop, sock, READ_SIZE, self._traffic)
         except OSError:  # reset before we got to it
             sock.close()

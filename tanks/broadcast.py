@@ -26,27 +26,28 @@ class Broadcaster:
         self._rested = False
 
     def whole_map(self) -> bytes:
-        objects = self._fresh_objects()
-        self._whole = self._whole or self._terrain + objects
-        return self._whole
+        self._encode()
+        return self._terrain + self._objects
 
-    def _fresh_objects(self) -> bytes:
+    def _encode(self) -> None:
         world = self._world
         if self._encoded_version != world.version:
             self._encoded_version = world.version
             self._objects, self._whole = encode_objects(world.tanks.values(), world.shots), b""
-        return self._objects
 
-    def send(self, player: Player) -> None:
-        link = player.link
-        # A client that is behind skips to a newer map; the one it has begun is always finished.
-        if link is None or link.backlog:
-            return
-        if player.objects_only and player.has_terrain:
-            link.send(b"^" + OBJECTS_VERB + self._fresh_objects())
-        else:
-            link.send(self.whole_map())
-            player.has_terrain = True
+    def send(self, *players: Player) -> None:
+        self._encode()
+        for player in players:
+            link = player.link
+            # A client that is behind skips to a newer map; one that has begun is always finished.
+            if link is None or link.backlog:
+                continue
+            if player.objects_only and player.has_terrain:
+                link.send(b"^" + OBJECTS_VERB + self._objects)
+            else:
+                self._whole = self._whole or self.whole_map()
+                link.send(self._whole)
+                player.has_terrain = True
 
     def answer(self, player: Player, now: float) -> None:
         if now >= player.next_prompt_map_at:
@@ -58,5 +59,4 @@ class Broadcaster:
         self._rested = self._broadcast_version == self._world.version and not self._rested
         if not self._rested:
             self._broadcast_version = self._world.version
-            for player in players:
-                self.send(player)
+            self.send(*players)

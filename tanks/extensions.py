@@ -28,6 +28,8 @@ RESUME_SECONDS = 15.0
 LONGEST_NAME = 24
 LONGEST_ROOM_NAME = 32
 LONGEST_CHAT = 200
+#: The member list of the fullest room fits.
+LONGEST_FRAME = 160 * 1024
 _EMPTY = "-"
 
 
@@ -251,6 +253,8 @@ def kind_of(frame: bytes, side: type[M]) -> type[M] | None:
 
 
 def parse(frame: bytes, kind: type[M]) -> M:
+    if len(frame) > LONGEST_FRAME:
+        raise ProtocolError(f"{_verb(kind)} is over {LONGEST_FRAME // 1024} KiB long")
     unread = frame.split()[:0:-1]
     try:
         message: M = _read(kind, unread)

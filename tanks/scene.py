@@ -5,6 +5,7 @@ The wire gives positions alone. Everything else here is inferred, and the next m
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter, deque
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -28,6 +29,8 @@ from world import (
 
 Point = tuple[float, float]
 Owner = tuple[str, int]
+#: Tanks by their cell and the letter of their turret's direction.
+Gunners = dict[tuple[Cell, str], Tank]
 
 #: A tank is drawn at most this long behind the truth, even in a swamp.
 LONGEST_GLIDE = 0.3
@@ -116,7 +119,11 @@ class Scene:
         """Take the next map, and return what happened since the last."""
         self.terrain = snapshot.terrain
         news: list[Happening] = []
-        gunners = snapshot.tanks + [moving.tank for moving in self.tanks]
+        gunners: Gunners = {
+            (tank.cell, tank.turret.letter): tank
+            for tank in [moving.tank for moving in self.tanks] + snapshot.tanks
+            if tank.health
+        }
         ended = self._follow_shots(snapshot, gunners, now, news)
         self._follow_tanks(snapshot, ended, gunners, now, news)
         for shot in ended:
@@ -128,7 +135,7 @@ class Scene:
     # Shots
 
     def _follow_shots(
-        self, snapshot: Snapshot, gunners: list[Tank], now: float, news: list[Happening]
+        self, snapshot: Snapshot, gunners: Gunners, now: float, news: list[Happening]
     ) -> list[FlyingShot]:
         """Match the map's shots to those in flight, and return the ones that are gone."""
         unclaimed = snapshot.shots[:MOST_TRACKED_SHOTS]
@@ -176,7 +183,7 @@ class Scene:
         self,
         snapshot: Snapshot,
         ended: list[FlyingShot],
-        gunners: list[Tank],
+        gunners: Gunners,
         now: float,
         news: list[Happening],
     ) -> None:
@@ -188,8 +195,8 @@ class Scene:
                     ended.remove(shot)
                     by = shot.shooter
                 else:
-                    others = [other for other in gunners if other.owner != tank.owner]
-                    by = _gunner_aiming_at(tank.cell, others, snapshot.terrain, reach=2)
+                    by = _gunner_aiming_at(tank.cell, gunners, snapshot.terrain, reach=2)
+                    by = None if by and by.owner == tank.owner else by
                 if what is What.LEFT and (shot or by or tank.health <= SHOT_DAMAGE):
                     what = What.DESTROYED
             news.append(Happening(what, now, tank.cell, tank, by))
@@ -236,16 +243,13 @@ def has_respawned(before: Tank, after: Tank) -> bool:
 
 
 def _gunner_aiming_at(
-    cell: Cell, tanks: list[Tank], terrain: Terrain, reach: int = MUZZLE_RANGE
+    cell: Cell, gunners: Gunners, terrain: Terrain, reach: int = MUZZLE_RANGE
 ) -> Tank | None:
-    aiming = [
-        tank
-        for tank in tanks
-        if tank.health
-        and distance(tank.cell, cell) <= reach
-        and terrain.line_of_fire(tank.cell, cell) is tank.turret
-    ]
-    return min(aiming, key=lambda tank: distance(tank.cell, cell), default=None)
+    for steps, way in itertools.product(range(1, reach + 1), Direction):
+        tank = gunners.get((way.beyond(cell, -steps), way.letter))
+        if tank and terrain.line_of_fire(tank.cell, cell):
+            return tank
+    return None
 
 
 def _shot_reaching(cell: Cell, shots: list[FlyingShot], terrain: Terrain) -> FlyingShot | None:

@@ -49,7 +49,7 @@ class Session:
         self.snapshot: Snapshot | None = None
         self.mine: Tank | None = None
         self.bytes_received = 0
-        self.last_error = ""
+        self._last_fault = b"", ""
         self.round_trip: float | None = None
         self._complaints = Throttle(burst=5, per_second=0.2)
         self.connected(local, send)
@@ -76,6 +76,11 @@ class Session:
     @property
     def members(self) -> list[wire.Member]:
         return list((self.lobby or self.referee).members.values())
+
+    @property
+    def last_error(self) -> str:
+        frame, why = self._last_fault
+        return why and f"{why}, in {protocol.excerpt(frame)}"
 
     @property
     def last_words(self) -> str:
@@ -161,7 +166,7 @@ class Session:
             self.referee.watch(snapshot.tanks, news, self.me, now)
 
     def _complain(self, frame: bytes, why: str, now: float) -> None:
-        self.last_error = f"{why}, in {protocol.excerpt(frame)}"
+        self._last_fault = frame[:100], why
         if self._complaints.allows(now):
             log.warning("skipped a frame: %s", self.last_error)
 

@@ -54,5 +54,6 @@ READINGS = [
     "space all-ready drops-early packed percent wrecks no-turret",
     "underscore one-starts turn-first exits m-underscore on-change chatty",
     "rolling",
-    "slow all-ready",
+    "slow all-ready queues",
+    "instant exits-when-empty",
 ]

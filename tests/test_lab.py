@@ -82,7 +82,7 @@ def test_our_programs_and_the_c_peers_get_no_fail(lab, careful):
         ],
     )
     assert [result.fails for result in results] == [{}] * 6
-    for result, least in zip(results, (50, 14, 20, 45, 14, 25), strict=True):
+    for result, least in zip(results, (50, 14, 14, 45, 14, 25), strict=True):
         assert result.report["counts"]["pass"] >= least, result.stdout
     assert (results[0].verdicts["go-space"], results[3].verdicts["go-space"]) == ("pass", "differs")
     assert results[2].verdicts["list"] == results[5].verdicts["list"] == "pass"

@@ -2,6 +2,8 @@ import json
 
 import pytest
 from harness import assert_one_line, python, run
+from hypothesis import given
+from hypothesis import strategies as st
 
 from net.cli import Failure
 from tanks import status
@@ -93,3 +95,21 @@ def test_the_servers_log_and_a_clients_show_the_same_round(server, start, connec
             headlines.append(status.describe(replay.session).headline)
         assert {"Get ready", "Fight!", "You win!"} <= set(headlines)
         assert str(replay.session.feed[-1]).startswith("Robo destroyed 127.0.0.1:")
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 900), st.sampled_from([*'{}[]",:-9e\n\\', "null", "1e999", "é"]))
+    )
+)
+def test_any_damage_to_a_log_plays_or_is_refused(tmp_path, damage):
+    content = drive(5)
+    for at, junk in damage[:4]:
+        content = content[:at] + junk + content[at + 1 :]
+    try:
+        replay = replay_of(tmp_path, content)
+    except Failure as refusal:
+        assert "game.log" in str(refusal)
+    else:
+        replay.go_to(1e12)
+        assert replay.now <= replay.end

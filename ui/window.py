@@ -15,7 +15,7 @@ from ui.gamepad import Gamepads
 from ui.keys import Held
 
 FRAME_SECONDS = 1 / 60
-#: Keys are read this often between frames, so a command's answer makes the very next frame.
+#: Keys are read this often between frames, so a command never waits for one.
 INPUT_SECONDS = 0.002
 _REPEATING_KEYS = {
     *(pygame.K_BACKSPACE, pygame.K_DELETE),
@@ -68,7 +68,7 @@ class Window:
         self.screens: list[Screen] = []
         #: Sees each event first, and whether text is being typed. True if it used the event.
         self.shortcut: Callable[[pygame.event.Event, bool], bool] = lambda event, typing: False
-        self._fullscreen = False
+        self._fullscreen = self._hurried = False
         self._gamepads = Gamepads()
         self._frames = Metronome(clock() - FRAME_SECONDS, FRAME_SECONDS)
         self._editing_key: Held[int] = Held(delay=0.35, interval=0.04)
@@ -138,10 +138,15 @@ class Window:
             top.handle(event, now)
 
     def time_to_spare(self, now: float) -> float:
-        return min(self._frames.next - now, INPUT_SECONDS)
+        return 0 if self._hurried else min(self._frames.next - now, INPUT_SECONDS)
+
+    def hurry(self) -> None:
+        """Draw one more frame, now."""
+        self._hurried = True
 
     def draw_if_due(self, now: float) -> None:
-        if self.screens and self._frames.beat(now):
+        if self.screens and (self._frames.beat(now) or self._hurried):
+            self._hurried = False
             top = self.screens[-1]
             if top.is_overlay:
                 next(s for s in reversed(self.screens) if not s.is_overlay).draw(self.surface, now)

@@ -10,6 +10,7 @@ from lab.client.stage import Stage
 from lab.findings import Finding, Oddity
 from lab.mock_directory import MockDirectory
 from lab.program import Program, fill
+from lab.reading import form_of
 from lab.results import Outcome, Suite, Untested, Verdict, absent, differs, failed, passed, spell
 from lab.spec import Sentence
 from protocol import Liberty, ListRequest, ProtocolError, Verb
@@ -54,7 +55,9 @@ def _judge_key(stage: Stage, action: str) -> Outcome:
     if stage.guest and stage.guest.bytes_received and not stage.guest.frames:
         stage.guest.note_if_frameless(certain=True)
         raise Untested("it sends no whole command; see client.frames")
-    cause = f"the key is wrong, or it reads whole lines: try {action}={key}+enter"
+    if action != "start" and not (stage.guest and stage.guest.bytes_received):
+        raise Untested("it has sent nothing at all; see client.start")
+    cause = f"the key is wrong; or it waits for a line or a name: try {action}=enter+{key}+enter"
     return failed(f"{key} sent nothing", expected, cause)
 
 
@@ -98,9 +101,7 @@ def _(stage: Stage) -> Outcome:
     sent = [raw for command, raw in stage.spoken.items() if command.verb is Verb.GO]
     if not sent:
         raise Untested("no G was seen")
-    stage.learned["go"] = form = (
-        "^G_U$" if b"_" in sent[0] else "^G U$" if len(sent[0].split()) > 1 else "^GU$"
-    )
+    stage.learned["go"] = form = form_of(sent[0])
     if form == "^G U$":
         return differs(
             "it sends ^G U$, as the rule on white space says",

@@ -51,12 +51,12 @@ def _baseline(stage: Stage, guest: Guest) -> set[str]:
             (stage.shown_after([frame_of(_scene(guest))]), stage.shown_after([_other(guest)]))[0]
             for _ in range(2)
         ]
-        stage.baseline = tries[0] if tries[0] == tries[1] and not idle else set()
+        stage.baseline = (tries[0] & tries[1]) - idle
         stage.learned["its output can be compared"] = "yes" if stage.baseline else "no"
     return stage.baseline
 
 
-def _carries_on(stage: Stage, verdict: Outcome, if_so: str = "") -> Outcome:
+def _carries_on(stage: Stage, verdict: Outcome) -> Outcome:
     """After awkward input: is it alive, connected, and still reading its keys?"""
     journal = stage.bench.journal
     if stage.has_died(suspicious=False):
@@ -68,7 +68,7 @@ def _carries_on(stage: Stage, verdict: Outcome, if_so: str = "") -> Outcome:
         outcome = replace(verdict, summary="it stopped reacting to keys", exchanges=journal)
         stage.take_down("it hung", outcome)
         return outcome
-    return passed(if_so)
+    return passed()
 
 
 def _spelling_case(
@@ -93,11 +93,10 @@ def _spelling_case(
             stage.shown_after([_other(guest)], baseline)
             lines = stage.shown_after(vary(frame_of(_scene(guest))), baseline)
             if not baseline or baseline & lines or not guest.is_open:
-                return _carries_on(
-                    stage,
-                    verdict,
-                    "" if baseline else "it carried on; only eyes can check its picture",
-                )
+                outcome = _carries_on(stage, verdict)
+                if not baseline and outcome.verdict is Verdict.PASS:
+                    raise Untested("it carried on, but only eyes can tell if it showed the map")
+                return outcome
         if stage.program:
             verdict.output = "\n".join(stage.program.lines()[-4:])
         verdict.exchanges = stage.bench.journal

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import heapq
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from lab.results import Untested
 from lab.server.seat import Seat
@@ -101,20 +103,32 @@ def side_by_side(table: Table) -> tuple[Seat, Seat, Direction]:
     return first, second, heading(first.tank.cell, second.tank.cell) or first.tank.hull
 
 
-def push(table: Table, seat: Seat, letter: bytes, seconds: float) -> Cell | None:
-    """Hold a key, as a client would, until the tank moves. Returns where to, if it did."""
-    start, end = seat.tank.cell, clock() + seconds
+def push(table: Table, seat: Seat, way: Direction, seconds: float) -> Cell | None:
+    """One step as early as the server allows. Returns where the tank got to, if it moved."""
+    start, hull, end = seat.tank.cell, seat.tank.hull, clock() + seconds
     while clock() < end:
-        seat.send(table.go(letter))
-        if table.wait(lambda: seat.tank.cell != start, REPEAT_SECONDS):
+        seat.send(table.go(table.letter(way)))
+        # Repeating to a server that keeps every G would leave it a backlog to work off.
+        wait = REPEAT_SECONDS if table.drops_early else end - clock()
+        if (
+            table.wait(partial(_reacted, table, seat, start, hull), wait)
+            and seat.tank.cell != start
+        ):
             return seat.tank.cell
+        hull = seat.tank.hull
     return None
 
 
-def step(table: Table, seat: Seat, way: Direction, letter: bytes = b"") -> Cell | None:
-    """One step with no `G` left over. A second is sent if the first only turned, or was lost."""
+def _reacted(table: Table, seat: Seat, start: Cell, hull: Direction) -> bool:
+    return seat.tank.cell != start or (table.turns_first and seat.tank.hull is not hull)
+
+
+def step(
+    table: Table, seat: Seat, way: Direction, letter: bytes = b"", tries: int = 2
+) -> Cell | None:
+    """One step from rest. A second `G` is sent if the first only turned, or was lost."""
     start, hull = seat.tank.cell, seat.tank.hull
-    for _ in range(2):
+    for _ in range(tries):
         table.rest(seat)
         turned = seat.tank.hull is not hull
         seat.send(table.go(letter or table.letter(way)))
@@ -127,13 +141,14 @@ def step(table: Table, seat: Seat, way: Direction, letter: bytes = b"") -> Cell 
 
 def shuttle(table: Table, seat: Seat, way: Direction) -> float:
     """Seconds for there and back at full speed, whether a cell is paid for on entry or exit."""
-    home, arrivals = seat.tank.cell, []
-    back = heading(way.beyond(home), home) or way
-    for leg, target in ((way, way.beyond(home)), (back, home), (way, way.beyond(home))):
-        if push(table, seat, table.letter(leg), 1 + 8 * table.pace) != target:
-            raise Untested("the tank did not drive back and forth as the map suggests")
-        arrivals.append(seat.steps[-1].at)
-    return arrivals[2] - arrivals[0]
+    home, there = seat.tank.cell, way.beyond(seat.tank.cell)
+    back = heading(there, home) or way
+    slowest = table.patience + 1.5 * table.step_seconds(seat, there)
+    if step(table, seat, way) == there:
+        began = seat.steps[-1].at
+        if push(table, seat, back, slowest) == home and push(table, seat, way, slowest) == there:
+            return seat.steps[-1].at - began
+    raise Untested("the tank did not drive back and forth as the map suggests")
 
 
 def way_onto(table: Table, seat: Seat, cell: Cell, ground: int) -> Direction | None:
@@ -160,17 +175,27 @@ def learn_pace(table: Table) -> None:
     if first := step(table, seat, max(Direction, key=run_length)):
         seconds = table.step_seconds(seat, first) + table.patience
         table.rolls = table.wait(lambda: seat.tank.cell != first, seconds)
+        if not table.rolls:  # the way back shows whether a first G only turns
+            step(table, seat, heading(first, seat.steps[-1].origin) or seat.tank.hull)
     table.learned["one G"] = "keeps the tank rolling" if table.rolls else "is one step"
     if table.rolls and len(seat.steps) > 1:
         earlier, later = seat.steps[-2], seat.steps[-1]
         slowness = SLOWNESS.get(seat.terrain.at(earlier.cell), 1)
         table.pace = (later.at - earlier.at) / slowness
-    elif way := way_onto(table, seat, seat.tank.cell, ROAD):
-        try:
-            table.pace = shuttle(table, seat, way) / 2
-            table.pause(table.pace * 1.2)  # a G may still be waiting on the server
-        except Untested:
-            table.pace_known = True
-            return
+    elif not _time_the_road(table, seat):
+        table.pace_known = True
+        return
     table.pace_known = True
     table.learned["a step on road"] = f"{table.pace * 1000:.0f} ms"
+
+
+def _time_the_road(table: Table, seat: Seat) -> bool:
+    """One `G` a step is tried first. If that fails, the server drops those that come early."""
+    for table.drops_early in (False, True):
+        way = way_onto(table, seat, seat.tank.cell, ROAD)
+        with contextlib.suppress(Untested):
+            if way:
+                table.pace = shuttle(table, seat, way) / 2
+                return True
+    table.drops_early = False
+    return False

@@ -90,8 +90,8 @@ def attempt(table: Table, vary: Variation, if_ignored: Outcome) -> Outcome:
     table.ready()
     seat = table.readiest()
     try:
-        for tries_left in (1, 0):
-            if table.obeys(lambda letter: vary(table.go(letter), letter), seat):
+        for tries_left, patience in ((1, table.patience), (0, 1.6 * table.patience)):
+            if table.obeys(lambda letter: vary(table.go(letter), letter), seat, patience):
                 return passed()
             if tries_left and not table.still_obeys(seat):
                 return after_a_silence(table, if_ignored)

@@ -22,6 +22,7 @@ def _leave(table: Table, how: Callable[[Seat], object]) -> bool:
     table.ready()
     stayer, leaver = table.players[0], table.players[-1]
     owner = leaver.tank.owner
+    table.game_over = True
     how(leaver)
 
     def noticed() -> bool:
@@ -37,11 +38,15 @@ def _leave(table: Table, how: Callable[[Seat], object]) -> bool:
 
 
 def _ends_with_the_game(table: Table) -> Outcome | None:
-    if not table.has_died(suspicious=True) or not table.program or table.program.killed_by:
+    if table.has_died(suspicious=True) or table.seats:
         return None
-    outcome = passed("one tank was left, and the server ended with the game")
-    table.take_down("it ended with the game", outcome)
-    return outcome
+    if table.target.command:
+        return passed("the server ended with the game")
+    return differs(
+        "the server ended when the player left",
+        "it serves the next game",
+        "by design, or by SIGPIPE; --run would tell which",
+    )
 
 
 @suite.case("end", "E disconnects the player", Sentence.END)

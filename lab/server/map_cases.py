@@ -150,7 +150,7 @@ def _(table: Table) -> Outcome:
 
 
 def _with_last_map(seat: Seat, outcome: Outcome) -> Outcome:
-    outcome.exchanges = [Exchange(0, f"{seat.name} got", spell(seat.tail, 400))]
+    outcome.exchanges = [Exchange(0, f"{seat.name} got", spell(seat.last_map, 400))]
     return outcome
 
 

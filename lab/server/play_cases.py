@@ -27,12 +27,18 @@ def _direction_case(way: Direction) -> None:
 
     @suite.case(f"go-{name}", f"G with {way.letter} drives {name}", Sentence.GO)
     def _(table: Table) -> Outcome:
-        def has_room(seat: Seat, cell: Cell) -> bool:
-            return (
-                table.is_free(seat, way.beyond(cell)) and seat.terrain.at(way.beyond(cell)) != SWAMP
-            )
+        def has_room(seat: Seat, cell: Cell, steps: int = 1) -> bool:
+            there = way.beyond(cell, steps)
+            return table.is_free(seat, there) and seat.terrain.at(there) != SWAMP
 
-        seat = driving.nearest_to(table, has_room, f"a cell with room to drive {name}")
+        def has_room_both_ways(seat: Seat, cell: Cell) -> bool:
+            """So that a tank that goes backwards is seen to."""
+            return has_room(seat, cell) and (table.rolls or has_room(seat, cell, -1))
+
+        try:
+            seat = driving.nearest_to(table, has_room_both_ways, "open ground")
+        except Untested:
+            seat = driving.nearest_to(table, has_room, f"a cell with room to drive {name}")
         start = seat.tank.cell
         end = driving.step(table, seat, way, way.letter.encode())
         if end is None and way is Direction.DOWN and driving.step(table, seat, way, b"D"):
@@ -247,8 +253,7 @@ def _(table: Table) -> Outcome:
 
 def _ram(table: Table, seat: Seat, way: Direction) -> Cell | None:
     """Drive at something. Returns where the tank got to, if it moved."""
-    table.rest(seat)
-    return driving.push(table, seat, table.letter(way), table.patience + table.pace)
+    return driving.step(table, seat, way, tries=1 + table.turns_first)
 
 
 def _barrier_case(name: str, letter: int, sentence: Sentence) -> None:
@@ -386,6 +391,7 @@ def _fire_until(table: Table, gunner: Seat, done: Callable[[], bool], seconds: f
 @duel.case("last-tank", "Shots wear a tank down, and it is then out", Sentence.LAST_TANK)
 def _(table: Table) -> Outcome:
     gunner, target = _line_up(table)
+    table.game_over = True
     upsets, health, cell = target.upsets, target.tank.health, target.tank.cell
 
     def out() -> bool:
@@ -404,12 +410,15 @@ def _(table: Table) -> Outcome:
             "the target loses health",
             "a shot moves once before its first hit test, and so jumps over its neighbour",
         )
-    if not _fire_until(table, gunner, out, 12):
-        # A server may go silent at game over, with no last map.
-        if not table.still_obeys(target):
-            table.clear()
-            return passed("play stopped")
-        return failed("the tank cannot be destroyed", "it is out at 0", "health is never tested")
+    while not out():
+        health = target.tank.health
+        if not _fire_until(table, gunner, hurt, 4):
+            # A server may go silent at game over, with no last map.
+            if not table.still_obeys(target):
+                table.clear()
+                return passed("play stopped")
+            summary = f"its health stays at {health} under fire"
+            return failed(summary, "it is out at 0", "health is never tested against 0")
     table.bench.pause(table.latency + 0.1)
     wreck = target.mine
     if wreck and not wreck.health and target.is_open:
@@ -417,11 +426,6 @@ def _(table: Table) -> Outcome:
             target.send(table.go(table.letter(way)))
             if table.bench.wait(lambda: _wreck_moved(target, wreck.cell), table.patience / 2):
                 return failed("a destroyed tank still drives", "it is out", "G ignores health")
-    if table.has_died(suspicious=True) and not (table.program and table.program.killed_by):
-        table.take_down(
-            "it ended with the game", outcome := passed("the server ends with the game")
-        )
-        return outcome
     return passed()
 
 

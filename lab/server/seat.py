@@ -35,6 +35,7 @@ class Seat(Probe):
         super().__init__(bench, connection, name, MapReader(), evidence)
         self.identity = Identity(connection.local)
         self.snapshot: Snapshot | None = None
+        self.last_map = b""
         #: Our tank in the latest map, even as a wreck.
         self.mine: Tank | None = None
         self.steps: deque[Step] = deque(maxlen=512)
@@ -65,7 +66,7 @@ class Seat(Probe):
         snapshot = message.snapshot
         if snapshot is None or snapshot is self.snapshot:
             return
-        self.snapshot = snapshot
+        self.snapshot, self.last_map = snapshot, message.raw
         self.saw_a_shot |= bool(snapshot.shots)
         if len(self.shots_seen) < 10_000:
             self.shots_seen.update(snapshot.shots)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import protocol
 from lab.bench import Unreachable
 from lab.mock_directory import MockDirectory
-from lab.results import Disturbed, Untested
+from lab.results import Disturbed, Untested, passed
 from lab.server.seat import Seat
 from lab.spec import Sentence
 from lab.subject import Listening, Target
@@ -42,10 +42,12 @@ class Table(Listening):
         self.padding = b""
         self.down = b"B"
         #: Seconds from a `G` to the map that shows it, and for one step on road.
-        self.latency = 0.15
+        self.latency = 0.1
         self.pace = 0.2
         self.rolls = False
-        self.turns_first = False
+        self.turns_first = self.drops_early = False
+        #: Since the players last sat down, one has left or lost. A server may end then.
+        self.game_over = False
         self.pace_known = False
         self.has_turret: bool | None = None
         #: The most players that have had a tank at once.
@@ -71,7 +73,15 @@ class Table(Listening):
         if self.directory:
             self.directory.listener.close()
 
+    def has_died(self, suspicious: bool) -> bool:
+        died = super().has_died(suspicious)
+        if died and self.game_over and (self.program is None or self.program.ended_well):
+            self.take_down("it ended when its game did", passed())
+            return False
+        return died
+
     def clear(self) -> None:
+        self.game_over |= bool(self.seats)
         for seat in self.seats:
             seat.close()
         self.seats = []
@@ -101,6 +111,9 @@ class Table(Listening):
             self.evidence,
             lambda: {seat.identity.owner for seat in self.seats},
         )
+        # If the server hangs up first, answering with a reset spares its port the TIME_WAIT
+        # that would keep one without SO_REUSEADDR from starting again.
+        seat.close_abruptly(True)
         self.seats.append(seat)
         self.everyone.append(seat)
         return seat
@@ -123,10 +136,14 @@ class Table(Listening):
         if not first_time and self.seats:
             self.clear()
             self.bench.pause(0.15)
-        if self.sit_down():
-            return
-        if not first_time and self.program:  # it may serve one game and no more
-            self.close()
+        try:
+            if self.sit_down():
+                return
+        except Unreachable:
+            if first_time or not self.program or self.program.killed_by:
+                raise
+        if not first_time and self.program and not self.program.killed_by:
+            self.close()  # it may serve one game and no more
             if self.sit_down():
                 return
         if not first_time:
@@ -152,7 +169,9 @@ class Table(Listening):
             meaning = "it takes only one connection"
         self.learned.setdefault("start", meaning)
         self.most_seated = max(self.most_seated, len(self.players))
-        return bool(self.players) and self._find_form()
+        playing = bool(self.players) and self._find_form()
+        self.game_over &= not playing
+        return playing
 
     def _send_start(self, learning: bool) -> str:
         wait, first = self.bench.wait, self.seats[0]
@@ -201,15 +220,12 @@ class Table(Listening):
                 break
             self._watched = []
             self.separator = list(FORMS)[attempt % len(FORMS)] if known is None else known
-            sent_at = clock()
             if self.obeys(patience=patience):
                 # A slow answer to the last form could be taken for a quick one to this.
-                if known is not None or attempt == 0 or self.obeys(patience=patience + 1):
-                    if known is None:
-                        self.latency = max(clock() - sent_at if attempt == 0 else patience / 2, 0.1)
+                if known is not None or self.obeys(patience=patience + 1):
                     self.learned["go"] = FORMS[self.separator]
                     return True
-                self.latency = patience = 1.0
+                patience = 1.0
             elif attempt >= 5:
                 patience = 0.8
         self.separator = known
@@ -234,7 +250,7 @@ class Table(Listening):
 
     @property
     def patience(self) -> float:
-        return max(2 * self.latency + 0.15, 0.4)
+        return max(2 * self.latency + 0.15, 1.5 * self.pace + 0.1)
 
     def step_seconds(self, seat: Seat, cell: Cell) -> float:
         return self.pace * SLOWNESS.get(seat.terrain.at(cell), 1)
@@ -287,7 +303,11 @@ class Table(Listening):
 
         # Where a swamp is paid for before entering it, the answer comes later.
         extra = self.step_seconds(player, way.beyond(before.cell)) - self.pace
-        return self.wait(reacted, (patience or self.patience) + extra)
+        sent_at = clock()
+        obeyed = self.wait(reacted, (patience or self.patience) + extra)
+        if obeyed and "go" not in self.learned:
+            self.latency = max(self.latency, clock() - sent_at - extra)
+        return obeyed
 
     def still_obeys(self, seat: Seat | None = None) -> bool:
         return any(self.obeys(seat=seat, patience=self.patience * n) for n in (1, 1, 2))

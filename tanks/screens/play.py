@@ -32,6 +32,8 @@ from ui.window import Screen
 
 log = logging.getLogger(__name__)
 
+#: A map that comes this soon after a key press is drawn without waiting for the next frame.
+ANSWER_SECONDS = 0.02
 _RECONNECTING = Status("Connection lost", "Getting your seat back…", Mood.BAD)
 
 
@@ -57,6 +59,8 @@ class PlayScreen(Screen):
         self._trouble: Form | None = None
         self._headline = ""
         self._last_line: object = None
+        self._snapshot_seen: object = None
+        self._answer_due = 0.0
         self._arriving = True
         doing = f"Connecting to {venue.address}…" if venue.address else "Starting the server…"
         self._waiting = Form(Label(doing, 22, theme.TEXT), Button("Cancel", self._back))
@@ -154,6 +158,7 @@ class PlayScreen(Screen):
             return
         elif action.command:
             (self._controls.press if down else self._controls.release)(action.command, now)
+            self._answer_due = now + ANSWER_SECONDS * down
         elif action.name == "scores":
             self._hud.showing_scores = down
         elif down and action.name == "chat" and session.lobby:
@@ -175,6 +180,10 @@ class PlayScreen(Screen):
         self._controls.repeat(now)
         remote.tick(now)
         if remote.session:
+            snapshot, seen = remote.session.snapshot, self._snapshot_seen
+            self._snapshot_seen = snapshot
+            if snapshot is not seen and now < self._answer_due:
+                self._app.window.hurry()
             self._narrate(remote.session)
             self._offer_rooms(remote.session)
         if remote.failure:

@@ -10,7 +10,7 @@ static const int spawns[SEATS][2] = {{2, 1}, {8, 5}, {1, 5}, {9, 1}, {5, 3}, {5,
 static struct Seat {
     int fd, asked, playing, x, y, health;
     long ready, loaded;
-    char hull, turret, wish;
+    char hull, turret, wish, queue[64];
     struct sockaddr_in from;
     Inbox in;
 } seats[SEATS];
@@ -54,6 +54,7 @@ static void drop(struct Seat *gone) {
     memset(gone, 0, sizeof *gone);
     for (struct Seat *s = seats; s < seats + SEATS; s++) left += s->playing;
     begun = begun && left;
+    if (!left && is("exits-when-empty")) exit(0);
 }
 
 static void fly(int i) {
@@ -62,6 +63,8 @@ static void fly(int i) {
     if (hit) hit->health -= is("negative-health") ? 30 : 50;
     if (hit || !at(x, y) || (at(x, y) == 'X' && !is("thin-walls"))) shots[i].way = 0;
 }
+
+static void drive(struct Seat *s);
 
 static void obey(int who, char *text) {
     struct Seat *s = seats + who;
@@ -78,7 +81,9 @@ static void obey(int who, char *text) {
     if (*verb == 'S') start(s);
     if (*verb == 'E' && !is("ignores-e")) drop(s);
     if (s->health <= 0) return;
-    if (*verb == 'G' && way && !(is("drops-early") && millis() < s->ready)) s->wish = way;
+    if (*verb == 'G' && way && is("queues") && strlen(s->queue) < 63) s->queue[strlen(s->queue)] = way;
+    else if (*verb == 'G' && way && !(is("drops-early") && millis() < s->ready)) s->wish = way;
+    if (is("instant")) s->ready = 0, drive(s);
     if (*verb == 'T' && way && !is("no-turret")) s->turret = way;
     for (int i = 0; *verb == 'F' && millis() >= s->loaded && i < SHOTS; i++)
         if (!shots[i].way) {
@@ -89,6 +94,7 @@ static void obey(int who, char *text) {
 }
 
 static void drive(struct Seat *s) {
+    if (!s->wish && (s->wish = *s->queue)) memmove(s->queue, s->queue + 1, 63);
     if (s->health <= 0 || !s->wish || millis() < s->ready) return;
     int x = s->x + dx(s->wish), y = s->y + dy(s->wish), turned = s->hull != s->wish;
     char there = at(x, y);

@@ -1,0 +1,1 @@
+"""Benchmarks, run by `make bench`. Linux only, and on loopback only."""

@@ -1,0 +1,40 @@
+"""python -m bench [PART...]: every contender in one run, so that the ratios hold."""
+
+from __future__ import annotations
+
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from bench import hardship, tank_client, tank_server
+from net import cli
+
+PARTS = {
+    "compare": tank_server.compare,
+    "capacity": tank_server.capacity,
+    "bots": tank_server.bots,
+    "start": tank_server.starting,
+    "parse": tank_client.parsing,
+    "draw": tank_client.drawing,
+    "respond": tank_client.responding,
+    "hardship": hardship.waits,
+}
+
+
+def main() -> None:
+    parser = cli.Parser(description="Runs the benchmarks on loopback.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
+    names = parser.parse_args().parts or list(PARTS)
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)!r}")
+    if platform.system() != "Linux":
+        raise cli.Failure("the benchmarks need Linux, for epoll and /proc")
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names:
+            PARTS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    cli.run(main)
