@@ -10,6 +10,7 @@ PROGRAMS = {
     "client": "play tanks",
     "server": "run a tank server",
     "directory": "run a directory of tank servers",
+    "snakes": "Hadi, the snake game",
     "lab": "find out why two groups' tank programs do not play together",
 }
 

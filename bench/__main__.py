@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import hardship, tank_client, tank_server
+from bench import hardship, snakes, tank_client, tank_server
 from net import cli
 
 PARTS = {
@@ -19,6 +19,9 @@ PARTS = {
     "draw": tank_client.drawing,
     "respond": tank_client.responding,
     "hardship": hardship.waits,
+    "snake-turn": snakes.turns,
+    "snake-frame": snakes.frames,
+    "snake-freeze": snakes.frozen,
 }
 
 

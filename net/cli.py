@@ -7,9 +7,11 @@ import importlib.util
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from net.address import ALL_INTERFACES, Address, parse_address
+
+T = TypeVar("T")
 
 
 class Failure(Exception):
@@ -84,6 +86,18 @@ def listen_host(text: str) -> str:
     if not host.isascii():
         raise argparse.ArgumentTypeError(f"{host!r} is not an address of this machine")
     return host
+
+
+def ask(question: str, convert: Callable[[str], T], given: str | None = None) -> T:
+    """Ask at the terminal until the answer is a good one, starting with any that a flag gave."""
+    while True:
+        try:
+            return convert((input(f"{question}: ") if given is None else given).strip())
+        except (argparse.ArgumentTypeError, UnicodeError) as error:
+            print(error, flush=True)
+            given = None
+        except EOFError:
+            raise Failure(f"no answer to {question!r}; give it as an option (see --help)") from None
 
 
 def run(main: Callable[[], int | None]) -> NoReturn:

@@ -51,6 +51,10 @@ def plays(start, tmp_path):
         start([*tancini, "client", "--bot", game.address], **away)
         start([*tancini, "client", game.address], **away)
         game.expect("room 1: round")
+        hadi = start([*tancini, "snakes", "serve", "--players", 2, "--bots", 1, *listen], **away)
+        start([*tancini, "snakes", "play", "--nick", "a", "--server", hadi.address], **away).expect(
+            "Get ready"
+        )
         start([*tancini, "client", "--local"], **away).expect("Last tank|Warm-up")
 
     return check

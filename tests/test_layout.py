@@ -13,6 +13,7 @@ MAY_IMPORT = {
     "net": set(),
     "ui": {"net"},
     "tanks": {"net", "ui", *RULES},
+    "snakes": {"net", "ui"},
     "lab": {"net", "tanks", *RULES},
     **{program: {"net", "ui", "tanks", *RULES} for program in PROGRAMS},
 }
@@ -23,9 +24,15 @@ SOURCES = [
     for path in (*ROOT.glob(f"{part}.py"), *ROOT.glob(f"{part}/**/*.py"))
 ]
 #: These take bytes and the time as arguments.
-PURE = ["world.py", "protocol.py", "net/timers.py"] + [
-    f"tanks/{name}.py" for name in ("match", "room", "lobby", "bot", "session", "scene")
-]
+PURE = [
+    "world.py",
+    "protocol.py",
+    "net/timers.py",
+    "snakes/rules.py",
+    "snakes/wire.py",
+    "snakes/table.py",
+    "snakes/session.py",
+] + [f"tanks/{name}.py" for name in ("match", "room", "lobby", "bot", "session", "scene")]
 
 
 def imports(path):

@@ -29,6 +29,15 @@ class Tone:
 
 Effect = tuple[Tone, ...]
 
+COUNT = (Tone(0.12, 520, 520),)
+GO = (Tone(0.3, 1040, 1040),)
+VICTORY = (
+    Tone(0.11, 523, 523),
+    Tone(0.11, 659, 659),
+    Tone(0.11, 784, 784),
+    Tone(0.35, 1047, 1047),
+)
+
 
 def synthesise(effect: Effect) -> bytes:
     samples, hiss = array("h"), Random(0)

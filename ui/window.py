@@ -8,7 +8,7 @@ from collections.abc import Callable
 import pygame
 
 from net.cli import Failure
-from net.loop import clock
+from net.loop import Loop, clock
 from net.timers import Metronome
 from ui import theme
 from ui.gamepad import Gamepads
@@ -113,6 +113,14 @@ class Window:
             pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
         else:
             pygame.display.set_mode(self._size, pygame.RESIZABLE)
+
+    def run(self, screen: Screen, loop: Loop) -> None:
+        """The frame loop, for a program with nothing of its own to do in it."""
+        self.push(screen)
+        while self.screens and loop.running:
+            self.read_input(clock())
+            loop.run_once(self.time_to_spare(clock()))
+            self.draw_if_due(clock())
 
     # One pass of a frame loop
 

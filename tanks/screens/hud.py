@@ -12,11 +12,10 @@ from tanks.screens.sounds import Sounds
 from tanks.session import Session
 from tanks.status import Status
 from tanks.view.board import Board
-from ui import text, theme
+from ui import notices
 from ui.sound import Speaker
 
 SIDEBAR_WIDTH = 280
-FOOTER_HEIGHT = 26
 NEWS_SECONDS = 1.5
 
 
@@ -70,16 +69,6 @@ class Hud:
         elif state.is_news and fresh:
             top = overlays.draw_banner(surface, field, state, top) + 8
         elif session.lobby and (count := session.lobby.countdown(now)):
-            overlays.draw_countdown(surface, field, count)
+            notices.draw_countdown(surface, (field.centerx, field.height // 4), count)
         if self.showing_scores or (state.is_result and fresh):
             overlays.draw_scores(surface, field, session, top)
-
-
-def draw_footer(surface: pygame.Surface, line: str) -> pygame.Rect:
-    """A status line along the bottom. Returns the rest of the window."""
-    rest = surface.get_rect()
-    rest.height -= FOOTER_HEIGHT
-    surface.fill(theme.RAISED, (0, rest.bottom, rest.width, FOOTER_HEIGHT))
-    middle = rest.bottom + FOOTER_HEIGHT // 2
-    text.draw(surface, line, 13, theme.TEXT, rest.width - 20, midleft=(10, middle))
-    return rest

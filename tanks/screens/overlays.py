@@ -11,7 +11,7 @@ from tanks.feed import Line, Topic
 from tanks.screens.sidebar import INK, MARGIN, ROW_HEIGHT, draw_name
 from tanks.session import Session
 from tanks.status import Status
-from ui import text, theme
+from ui import notices, text, theme
 from ui.window import draw_panel
 
 FEED_SECONDS = 7.0
@@ -28,22 +28,9 @@ _FEED_INK = {
 def draw_banner(surface: pygame.Surface, field: pygame.Rect, state: Status, top: int) -> int:
     """Returns the y below it."""
     size = 38 if state.is_news else 24
-    inner = pygame.Rect(0, top + MARGIN, max(min(480, field.width - 4 * MARGIN), 1), 0)
-    inner.height = text.paragraph_height(state.headline, size, inner.width)
-    inner.height += text.paragraph_height(state.detail, 15, inner.width)
-    inner.centerx = field.centerx
-    panel = inner.inflate(2 * MARGIN, 2 * MARGIN)
-    draw_panel(surface, panel, INK[state.mood])
-    inner.y = text.draw_paragraph(surface, state.headline, size, INK[state.mood], inner, True)
-    text.draw_paragraph(surface, state.detail, 15, theme.TEXT, inner, True)
-    return panel.bottom
-
-
-def draw_countdown(surface: pygame.Surface, field: pygame.Rect, count: int) -> None:
-    centre = field.centerx, field.y + field.height // 4
-    pygame.draw.circle(surface, theme.PANEL, centre, 62)
-    pygame.draw.circle(surface, theme.ACCENT, centre, 62, width=4)
-    text.draw(surface, str(count), 80, theme.ACCENT, center=(centre[0], centre[1] + 4))
+    return notices.draw_banner(
+        surface, field, state.headline, state.detail, INK[state.mood], top, size
+    )
 
 
 def draw_scores(surface: pygame.Surface, field: pygame.Rect, session: Session, top: int) -> None:

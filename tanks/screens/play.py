@@ -19,7 +19,7 @@ from tanks.screens.app import App
 from tanks.screens.chat import ChatLine
 from tanks.screens.controls import Controls
 from tanks.screens.help import HelpDialog
-from tanks.screens.hud import Hud, draw_footer
+from tanks.screens.hud import Hud
 from tanks.screens.room_menu import RoomMenu
 from tanks.screens.rooms import RoomsDialog
 from tanks.session import Session
@@ -27,6 +27,7 @@ from tanks.status import Mood, Status
 from ui import theme
 from ui.form import Form
 from ui.gamepad import pad_name
+from ui.notices import draw_footer, sentence
 from ui.widgets import Button, Label, is_click, is_key
 from ui.window import Screen
 
@@ -123,7 +124,7 @@ class PlayScreen(Screen):
         state = self._status(self._session) if self._session else None
         self._trouble = Form(
             Label(state.headline if state and state.is_result else "No connection", 26, theme.TEXT),
-            Label(why[:1].upper() + why[1:] + ".", 16, theme.BAD),
+            Label(sentence(why) + ".", 16, theme.BAD),
             [Button("Connect again", self._begin), Button("Menu", self._back)],
         )
 

@@ -9,8 +9,9 @@ import pygame
 from tanks import status
 from tanks.replay import Replay
 from tanks.screens.app import App
-from tanks.screens.hud import Hud, draw_footer
+from tanks.screens.hud import Hud
 from ui import transport
+from ui.notices import draw_footer
 from ui.widgets import is_click, is_key
 from ui.window import Screen
 

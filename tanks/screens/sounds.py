@@ -9,7 +9,7 @@ from tanks.match import Phase
 from tanks.scene import What
 from tanks.session import Session
 from tanks.status import Mood, Status
-from ui.sound import Speaker, Tone
+from ui.sound import COUNT, GO, VICTORY, Speaker, Tone
 from world import distance
 
 _HAPPENINGS = {
@@ -17,15 +17,7 @@ _HAPPENINGS = {
     What.HIT: (Tone(0.12, 700, 350, noise=0.35, loudness=0.5),),
     What.DESTROYED: (Tone(0.7, 110, 25, noise=0.8, loudness=0.9),),
 }
-_COUNT = (Tone(0.12, 520, 520),)
-_GO = (Tone(0.3, 1040, 1040),)
 _CHAT = (Tone(0.05, 880, 880, loudness=0.2), Tone(0.08, 1175, 1175, loudness=0.2))
-_VICTORY = (
-    Tone(0.11, 523, 523),
-    Tone(0.11, 659, 659),
-    Tone(0.11, 784, 784),
-    Tone(0.35, 1047, 1047),
-)
 #: A sound this many cells away is half as loud.
 _EARSHOT = 10
 #: Anything older came from a stall or a seek, and is better left unheard.
@@ -53,9 +45,9 @@ class Sounds:
         if lobby := session.lobby:
             count = lobby.countdown(now)
             if count != self._count and (count or lobby.phase is Phase.ROUND):
-                self._speaker.play(_COUNT if count else _GO)
+                self._speaker.play(COUNT if count else GO)
             self._count = count
         won = state.mood is Mood.GOOD
         if won and not self._won:
-            self._speaker.play(_VICTORY)
+            self._speaker.play(VICTORY)
         self._won = won

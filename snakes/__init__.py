@@ -1,0 +1,1 @@
+"""Hadi: a Tron-like game for 2 to 16 snakes, with its own binary protocol."""

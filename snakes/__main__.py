@@ -1,0 +1,147 @@
+"""python -m snakes serve | play | replay"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import ui
+from net import cli, console
+from net.address import Address
+from net.listener import Listener
+from net.loop import Loop, clock
+from net.traffic import recording
+from snakes import wire
+from snakes.bot import Bot
+from snakes.host import Guest, Host
+from snakes.remote import Remote
+from snakes.replay import Replay
+from snakes.rules import FEWEST_PLAYERS, MOST_PLAYERS, TURN_SECONDS
+from snakes.scores import scoreline
+
+log = logging.getLogger("snakes")
+
+MAX_CLIENTS = 256
+_player_count = cli.whole_number(FEWEST_PLAYERS, MOST_PLAYERS)
+
+
+def _nick(text: str) -> str:
+    if not (text.isprintable() and 0 < len(text.strip().encode()) <= wire.LONGEST_NICK):
+        raise argparse.ArgumentTypeError(f"a nick is 1 to {wire.LONGEST_NICK} bytes of plain text")
+    return text.strip()
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = cli.Parser(description="Hadi, a Tron-like game. What no flag gives is asked for.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    serving = commands.add_parser("serve", help="run the server, with an observer window")
+    playing = commands.add_parser("play", help="play: Left and Right steer, Esc leaves")
+    for command in (serving, playing):
+        command.add_argument(
+            "log", nargs="?", type=Path, metavar="LOGFILE", help="record the traffic"
+        )
+    add = serving.add_argument
+    add("--players", metavar="N", help="snakes in a game, 2 to 16, bots included")
+    add(
+        "--bots",
+        type=cli.whole_number(0, MOST_PLAYERS),
+        default=0,
+        metavar="N",
+        help="how many are bots",
+    )
+    add("--headless", action="store_true", help="no window: print the scores and serve on")
+    serving.add_listen_options(wire.PORT)
+    add = playing.add_argument
+    add("--server", type=cli.address(wire.PORT), metavar="HOST[:PORT]")
+    add("--nick", type=_nick, metavar="NAME")
+    add("--bot", action="store_true", help="let a bot play one game, with no window")
+    commands.add_parser("replay", help="play a log back").add_argument(
+        "log", type=Path, metavar="LOGFILE"
+    )
+    return parser.parse_args()
+
+
+def serve(args: argparse.Namespace) -> None:
+    players = cli.ask(f"Players ({FEWEST_PLAYERS}-{MOST_PLAYERS})", _player_count, args.players)
+    if args.bots > players:
+        raise cli.Failure(f"{args.bots} bots do not fit into a game of {players}")
+    if not args.headless:
+        ui.require_window_packages()
+    with Loop() as loop, recording(args.log, "snakes", "server") as traffic:
+        loop.stop_on_signals()
+        host = Host(loop, players, args.bots, Random())
+        welcome = partial(Guest, host=host, loop=loop)
+        address = Address(args.host, args.port)
+        # A refusal is a bare close: the wire format has no room for words.
+        with Listener(loop, address, welcome, MAX_CLIENTS, traffic, lambda why: b"") as listener:
+            listener.announce(f"Hadi for {players}", "python -m snakes play --server")
+            if args.headless:
+                loop.run()
+            else:
+                observe(loop, host)
+
+
+def observe(loop: Loop, host: Host) -> None:
+    from snakes.screens import WINDOW_SIZE, ObserverScreen
+    from ui.window import Window
+
+    host.holds_results = True
+    with Window("Hadi: observer", WINDOW_SIZE) as window:
+        window.run(ObserverScreen(window, host), loop)
+    if host.is_playing and loop.running:
+        log.info("the window is closed; the game goes on to its end")
+    while host.is_playing and loop.running:
+        loop.run_once()
+
+
+def play(args: argparse.Namespace) -> None:
+    server = args.server or cli.ask("Server (name or address)", cli.address(wire.PORT))
+    nick = args.nick or ("Bot" if args.bot else cli.ask("Nick", _nick))
+    with Loop() as loop, recording(args.log, "snakes", "client") as traffic:
+        loop.stop_on_signals()
+        call = partial(Remote, loop, server, nick, traffic)
+        if args.bot:
+            let_a_bot_play(loop, call())
+            return
+        ui.require_window_packages()
+        from snakes.screens import WINDOW_SIZE, PlayScreen
+        from ui.window import Window
+
+        with Window("Hadi", WINDOW_SIZE) as window:
+            window.run(PlayScreen(window, call), loop)
+
+
+def let_a_bot_play(loop: Loop, remote: Remote) -> None:
+    bot, session = Bot(Random()), remote.session
+    while loop.running and not (session.is_over or remote.failure):
+        loop.run_once(TURN_SECONDS / 2)
+        remote.play(lambda seen: bot.steer(seen.me, seen.snakes, seen.trails), clock())
+    remote.leave()
+    if remote.failure:
+        raise cli.Failure(remote.failure)
+    if session.is_over:
+        log.info("game over: %s", scoreline(session.snakes))
+
+
+def replay(args: argparse.Namespace) -> None:
+    games = Replay(args.log)
+    ui.require_window_packages()
+    from snakes.screens import WINDOW_SIZE, ReplayScreen
+    from ui.window import Window
+
+    with Loop() as loop, Window("Hadi: replay", WINDOW_SIZE) as window:
+        loop.stop_on_signals()
+        window.run(ReplayScreen(window, games), loop)
+
+
+def main() -> None:
+    args = parse_arguments()
+    console.start()
+    {"serve": serve, "play": play, "replay": replay}[args.command](args)
+
+
+if __name__ == "__main__":
+    cli.run(main)

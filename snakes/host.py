@@ -1,0 +1,126 @@
+"""The Hadi server: connections become seats, and enough seats become a game."""
+
+from __future__ import annotations
+
+import logging
+from random import Random
+
+from net.connection import Connection
+from net.loop import Loop, clock
+from net.timers import Timer
+from snakes import wire
+from snakes.bot import Bot
+from snakes.rules import Game, line_up
+from snakes.scores import scoreline
+from snakes.table import Seat, Table
+
+log = logging.getLogger(__name__)
+
+HELLO_SECONDS = 10.0
+#: After the last reply, moves may still be on their way; closing over them would reset it.
+LINGER_SECONDS = 1.0
+#: Twenty seconds of play. A client further ahead than this has lost count.
+MOST_MOVES_WAITING = 1000
+BACKLOG_LIMIT = 256 * 1024
+
+
+class Host:
+    def __init__(self, loop: Loop, players: int, bots: int, rng: Random) -> None:
+        self.players = players
+        self.bots = bots
+        self.waiting: list[Seat] = []
+        #: The game that is on, or the one whose result is still being shown.
+        self.table: Table | None = None
+        #: With an observer window, the next game waits for a key.
+        self.holds_results = False
+        self._loop = loop
+        self._rng = rng
+        self._timer = Timer(loop.timers, self._advance)
+        self.start_if_full()
+
+    @property
+    def is_playing(self) -> bool:
+        return self.table is not None and not self.table.is_over
+
+    def start_if_full(self) -> None:
+        wanted = self.players - self.bots
+        if self.table or len(self.waiting) < wanted:
+            return
+        seats, self.waiting = self.waiting[:wanted], self.waiting[wanted:]
+        seats += [Seat(f"Bot {n + 1}", bot=Bot(self._rng)) for n in range(self.bots)]
+        game = Game(line_up([seat.nick for seat in seats], self._rng))
+        log.info("a game begins: %s", ", ".join(seat.nick for seat in seats))
+        self.table = Table(seats, game, clock())
+        self._timer.set(self.table.deadline)
+
+    def next_game(self) -> None:
+        self.table = None
+        self.start_if_full()
+
+    def nudge(self) -> None:
+        """A move has come, or a player has gone, and the turn may have been waiting for that."""
+        if self.table and self.table.is_waiting:
+            self._advance(clock())
+
+    def _advance(self, now: float) -> None:
+        table = self.table
+        if table is None or table.is_over:
+            return
+        table.advance(now)
+        if not table.is_over:
+            self._timer.set(table.deadline)
+            return
+        log.info("game over: %s", scoreline(table.game.snakes))
+        links = [seat.link for seat in table.seats.values() if seat.link]
+        self._loop.after(LINGER_SECONDS, lambda now: [link.finish("game over") for link in links])
+        if not self.holds_results:
+            self.next_game()
+
+
+class Guest:
+    """One connection. It holds no seat until it has said hello."""
+
+    def __init__(self, connection: Connection, host: Host, loop: Loop) -> None:
+        self._connection = connection
+        self._host = host
+        self._decoder = wire.Decoder[wire.Hello | wire.Move](wire.from_client())
+        self._seat: Seat | None = None
+        self._patience = loop.after(HELLO_SECONDS, lambda now: connection.close("no hello came"))
+        connection.backlog_limit = BACKLOG_LIMIT
+
+    def received(self, data: bytes) -> None:
+        try:
+            for message in self._decoder.feed(data):
+                if self._connection.is_open:
+                    self._take(message)
+        except wire.WireError as error:
+            self._connection.close(f"refused: {error}")
+        self._host.nudge()
+
+    def _take(self, message: wire.Hello | wire.Move) -> None:
+        host, seat = self._host, self._seat
+        if isinstance(message, wire.Hello):
+            self._patience.cancel()
+            self._seat = Seat(message.nick, self._connection)
+            log.info("%s joined as %s", self._connection.peer, message.nick)
+            host.waiting.append(self._seat)
+            host.start_if_full()
+        elif message.end_request:
+            self._leave()
+            self._connection.close("asked to end")
+        elif seat and len(seat.wishes) >= MOST_MOVES_WAITING:
+            self._connection.close(f"over {MOST_MOVES_WAITING} moves ahead")
+        elif seat:
+            seat.wishes.append(message.fi)  # the position is the server's to work out
+
+    def _leave(self) -> None:
+        if self._seat:
+            self._seat.gone = True
+            if self._seat in self._host.waiting:
+                self._host.waiting.remove(self._seat)
+
+    def closed(self, reason: str) -> None:
+        log.info("%s left: %s", self._connection.peer, reason)
+        self._patience.cancel()
+        self._leave()
+        self._host.nudge()

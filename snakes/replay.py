@@ -1,0 +1,68 @@
+"""Playing a Hadi traffic log back, one game after another."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from net.cli import Failure
+from net.playback import Conversation, read_log
+from snakes import wire
+from snakes.session import Session
+
+
+class Replay:
+    def __init__(self, path: Path) -> None:
+        #: For each game, the connection that saw the most of it.
+        self.games: list[Conversation] = []
+        for each in filter(_was_greeted, read_log(path, "snakes")):
+            if not self.games or each.start > self.games[-1].start + 1:
+                self.games.append(each)
+            elif each.end > self.games[-1].end:
+                self.games[-1] = each
+        if not self.games:
+            raise Failure(f"{path} holds no game")
+        self.start, self.end = self.games[0].start, self.games[-1].end
+        self.now = self.start
+        self._events: list[tuple[float, bool, bytes]] = []
+        self._rewind(self.games[0])
+        self.go_to(self.start)
+
+    def go_to(self, moment: float) -> None:
+        game = next((each for each in self.games if each.end >= moment), self.games[-1])
+        moment = min(max(moment, game.start), game.end)
+        if game is not self.game or moment < self.now:
+            self._rewind(game)
+        with contextlib.suppress(wire.WireError, StopIteration):  # it plays up to the damage
+            while self._events and self._events[-1][0] <= moment:
+                self._play(*self._events.pop())
+        self.now = moment
+
+    def _rewind(self, game: Conversation) -> None:
+        self.game, self.now = game, game.start
+        self.session = Session("")
+        self._moves = wire.Decoder[wire.Hello | wire.Move](wire.from_client())
+        self._wishes: list[int] = []
+        chunks = [(at, False, data) for at, data in game.to_server]
+        chunks += [(at, True, data) for at, data in game.to_client]
+        self._events = sorted(chunks, key=lambda chunk: chunk[:2])[::-1]
+
+    def _play(self, at: float, from_server: bool, data: bytes) -> None:
+        session = self.session
+        if from_server:
+            session.receive(data, at)
+        for message in () if from_server else self._moves.feed(data):
+            if isinstance(message, wire.Hello):
+                session.me.name = message.nick
+            elif not message.end_request:
+                self._wishes.append(message.fi)
+        # A client may send far ahead, but the server takes one move a turn.
+        while self._wishes and session.snakes and len(session.me.path) <= session.replies + 1:
+            session.move(self._wishes.pop(0))
+
+
+def _was_greeted(conversation: Conversation) -> bool:
+    decoder = wire.Decoder(wire.from_server())
+    with contextlib.suppress(wire.WireError):
+        return any(True for _, data in conversation.to_client for _ in decoder.feed(data))
+    return False

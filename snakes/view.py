@@ -1,0 +1,185 @@
+"""The arena and the scoreboard. Each point is painted once, so a frame's cost is flat."""
+
+from __future__ import annotations
+
+import colorsys
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import pygame
+
+from snakes.rules import HEIGHT, STEPS, THICKNESS, WIDTH, Point, Snake
+from snakes.scores import ranked, shown_name
+from ui import text, theme
+from ui.theme import Colour
+
+SIDEBAR_WIDTH = 240
+MARGIN = 14
+FLOOR: Colour = (12, 15, 22)
+GRID: Colour = (22, 27, 38)
+CRASH_SECONDS = 0.7
+#: Dots are drawn for this many positions within a pixel, which keeps a trail's edge smooth.
+_SUBPIXELS = 4
+
+
+def colour_of(place: int) -> Colour:
+    """Gold for the first, which on a client is its own, and the rest far from their neighbours."""
+    if not place:
+        return theme.ACCENT
+    hue = 0.24 + (place - 1) * 0.382 % 1 * 0.8
+    red, green, blue = colorsys.hsv_to_rgb(hue % 1, 0.42 if place % 2 else 0.7, 1)
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+@lru_cache(maxsize=1024)
+def _dot(colour: Colour, diameter: float, right: int, down: int) -> pygame.Surface:
+    side = math.ceil(diameter) + 2
+    large = pygame.Surface((side * _SUBPIXELS * 2,) * 2, pygame.SRCALPHA)
+    large.fill((*colour, 0))
+    middle = side // 2 * _SUBPIXELS * 2
+    pygame.draw.circle(
+        large, colour, (middle + right * 2, middle + down * 2), diameter * _SUBPIXELS
+    )
+    return pygame.transform.smoothscale(large, (side, side))
+
+
+class View:
+    def __init__(self) -> None:
+        self.arena = pygame.Rect(0, 0, 0, 0)
+        self._snakes: Sequence[Snake] = ()
+        self._canvas = pygame.Surface((0, 0))
+        self._painted: dict[Snake, int] = {}
+        self._crashed_at: dict[Snake, float] = {}
+
+    def draw(
+        self,
+        surface: pygame.Surface,
+        area: pygame.Rect,
+        snakes: Sequence[Snake],
+        me: Snake | None,
+        hints: Sequence[str],
+        now: float,
+    ) -> None:
+        side = pygame.Rect(0, area.y, min(SIDEBAR_WIDTH, area.width // 3), area.height)
+        side.right = area.right
+        field = pygame.Rect(area.x, area.y, area.width - side.width, area.height)
+        room = pygame.Rect(
+            0, 0, max(field.width - 2 * MARGIN, 4), max(field.height - 2 * MARGIN, 3)
+        )
+        self.arena = pygame.Rect(0, 0, WIDTH, HEIGHT).fit(room)
+        self.arena.center = field.center
+        self._paint_new_points(snakes, now)
+        surface.fill(theme.BACKGROUND, field)
+        surface.blit(self._canvas, self.arena)
+        pygame.draw.rect(surface, theme.MUTED, self.arena.inflate(4, 4), width=2)
+        surface.set_clip(field)
+        for place, snake in enumerate(snakes):
+            if snake.path:
+                self._draw_head(surface, snake, colour_of(place), snake is me, now)
+        surface.set_clip(None)
+        _draw_scores(surface, side, snakes, me, hints)
+
+    def _paint_new_points(self, snakes: Sequence[Snake], now: float) -> None:
+        taken_back = any(len(snake.path) < count for snake, count in self._painted.items())
+        if snakes is not self._snakes:
+            self._crashed_at = {snake: -math.inf for snake in snakes if not snake.alive}
+        if snakes is not self._snakes or taken_back or self._canvas.get_size() != self.arena.size:
+            self._snakes, self._painted = snakes, {}
+            self._canvas = _floor(self.arena.size).copy()
+        for place, snake in enumerate(snakes):
+            for point in snake.path[self._painted.get(snake, 0) :]:
+                self._stamp(self._canvas, (0, 0), point, colour_of(place), 1)
+            self._painted[snake] = len(snake.path)
+            if not snake.alive:
+                self._crashed_at.setdefault(snake, now)
+
+    def _stamp(
+        self, target: pygame.Surface, origin: Point, point: Point, colour: Colour, size: float
+    ) -> None:
+        scale = self.arena.width / WIDTH
+        (x, right), (y, down) = (
+            divmod(round(each * scale * _SUBPIXELS), _SUBPIXELS) for each in point
+        )
+        dot = _dot(colour, max(THICKNESS * scale * size, 2), right, down)
+        target.blit(
+            dot, (origin[0] + x - dot.get_width() // 2, origin[1] + y - dot.get_width() // 2)
+        )
+
+    def pixel(self, point: Point) -> Point:
+        scale = self.arena.width / WIDTH
+        return self.arena.x + round(point[0] * scale), self.arena.y + round(point[1] * scale)
+
+    def _draw_head(
+        self, surface: pygame.Surface, snake: Snake, colour: Colour, mine: bool, now: float
+    ) -> None:
+        x, y = self.pixel(snake.path[-1])
+        if not self.arena.inflate(40, 40).collidepoint(x, y):
+            return
+        if snake.alive:
+            self._stamp(surface, self.arena.topleft, snake.path[-1], colour, 2.2)
+            self._stamp(surface, self.arena.topleft, snake.path[-1], theme.TEXT, 1.3)
+            if mine:
+                pygame.draw.circle(surface, theme.TEXT, (x, y), 12, width=2)
+            if len(snake.path) > 1 or not mine:
+                name = text.render(shown_name(snake), 13, colour, 130)
+                surface.blit(name, name.get_rect(midbottom=(x, y - 13)).clamp(self.arena))
+        elif (age := (now - self._crashed_at[snake]) / CRASH_SECONDS) < 1:
+            for dx, dy in STEPS[15::30]:
+                reach = (1 - (1 - max(age, 0)) ** 2) * 0.8
+                pygame.draw.circle(surface, colour, (x + dx * reach, y + dy * reach), 4 * (1 - age))
+
+    def point_out(
+        self, surface: pygame.Surface, snake: Snake, colour: Colour, label: str, now: float
+    ) -> None:
+        """Before the start: where a snake is, and which way it will go."""
+        centre = pygame.Vector2(self.pixel(snake.path[0]))
+        ahead = pygame.Vector2(STEPS[snake.heading]).normalize()
+        tip = centre + ahead * 64
+        pygame.draw.line(surface, colour, centre + ahead * 18, tip - ahead * 10, 4)
+        barbs = [tip - ahead.rotate(angle) * 18 for angle in (-28, 28)]
+        pygame.draw.polygon(surface, colour, [tip, *barbs])
+        if label:
+            pygame.draw.circle(surface, colour, centre, 22 + 26 * (-now % 1), width=2)
+            behind = centre - ahead * 74
+            text.draw(surface, label, 24, colour, center=(round(behind.x), round(behind.y)))
+
+
+@lru_cache(maxsize=1)
+def _floor(size: tuple[int, int]) -> pygame.Surface:
+    floor = pygame.Surface(size)
+    floor.fill(FLOOR)
+    for line in range(1, WIDTH // 1000):
+        at = line * 1000 * size[0] // WIDTH
+        floor.fill(GRID, (at, 0, 1, size[1]))
+        floor.fill(GRID, (0, at, size[0], 1))
+    return floor
+
+
+def _draw_scores(
+    surface: pygame.Surface,
+    side: pygame.Rect,
+    snakes: Sequence[Snake],
+    me: Snake | None,
+    hints: Sequence[str],
+) -> None:
+    surface.fill(theme.PANEL, side)
+    area = side.inflate(-32, -32)
+    text.draw(surface, "Hadi", 34, theme.ACCENT, topleft=area.topleft)
+    hints_top = area.bottom - 19 * len(hints)
+    for row, hint in enumerate(hints):
+        text.draw(
+            surface, hint, 13, theme.MUTED, area.width, topleft=(area.x, hints_top + 19 * row)
+        )
+    pitch = max(min(30, (hints_top - area.y - 70) // max(len(snakes), 1)), 14)
+    for row, snake in enumerate(ranked(snakes)):
+        y, ink = area.y + 66 + row * pitch, theme.TEXT if snake.alive else theme.MUTED
+        if snake is me:
+            band = pygame.Rect(area.x - 8, y - pitch // 2, area.width + 16, pitch)
+            pygame.draw.rect(surface, theme.RAISED, band, border_radius=6)
+        # A ring for a snake that has crashed, a dot for one that is going.
+        pygame.draw.circle(
+            surface, colour_of(snakes.index(snake)), (area.x + 7, y), 7, 0 if snake.alive else 2
+        )
+        text.draw(surface, shown_name(snake), 15, ink, area.width - 56, midleft=(area.x + 24, y))
+        text.draw(surface, str(snake.score), 17, ink, midright=(area.right, y))

@@ -1,0 +1,206 @@
+"""Hadi without sockets: the rules, the wire format, and client and server keeping in step."""
+
+import contextlib
+import copy
+import itertools
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snakes import wire
+from snakes.bot import Bot
+from snakes.rules import HEIGHT, STEPS, WIDTH, Game, Snake, line_up, winner
+from snakes.session import Session
+from snakes.table import Seat, Table
+
+
+def crosses(a, b, c, d):
+    def side(p, q, r):
+        return (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
+
+    return side(a, b, c) * side(a, b, d) < 0 and side(c, d, a) * side(c, d, b) < 0
+
+
+def go_straight(game, turns):
+    for _ in range(turns):
+        game.turn({snake: snake.heading for snake in game.snakes})
+
+
+def test_zero_is_to_the_right_and_angles_go_clockwise():
+    assert [STEPS[fi] for fi in (0, 90, 180, 270)] == [(48, 0), (0, 48), (-48, 0), (0, -48)]
+
+
+@pytest.mark.parametrize(
+    ("wish", "heading"), [(2, 2), (90, 2), (200, 354), (-(2**31), 354), (361, 1)]
+)
+def test_a_snake_turns_only_so_fast(wish, heading):
+    snake = Snake("a", [(0, 0)], 358)
+    snake.step(wish)
+    assert snake.heading == heading
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 359), st.integers(0, 359), st.integers(-60, 60), st.integers(3, 45))
+def test_no_snake_crosses_a_trail_at_any_angle(first, second, offset, lead):
+    def aimed_at_the_middle(heading, steps, shift):
+        dx, dy = STEPS[heading]
+        return Snake("s", [(10_000 - dx * steps + shift, 7500 - dy * steps)], heading)
+
+    a, b = aimed_at_the_middle(first, lead, 0), aimed_at_the_middle(second, 45, offset)
+    go_straight(Game([a, b]), 70)
+    pairs = itertools.product(itertools.pairwise(a.path[1:]), itertools.pairwise(b.path[1:]))
+    assert not any(crosses(*one, *other) for one, other in pairs)
+
+
+@pytest.mark.parametrize("gap", range(1000, 1096, 8))
+def test_head_on_kills_both_and_each_death_scores_for_the_living(gap):
+    snakes = [Snake("a", [(5000, 5000)], 0), Snake("b", [(5000 + gap, 5000)], 180)]
+    snakes.append(Snake("c", [(5000, 9000)], 0))
+    game = Game(snakes)
+    go_straight(game, 20)
+    assert [(snake.alive, snake.score) for snake in snakes] == [(False, 0), (False, 0), (True, 2)]
+    assert (winner(snakes), game.is_over) == (snakes[2], False)
+    go_straight(game, 400)
+    assert game.is_over
+    assert WIDTH - 100 < snakes[2].path[-1][0] <= WIDTH
+
+
+def test_a_snake_survives_its_sharpest_turn_until_the_circle_closes():
+    snake = Snake("a", [(WIDTH // 2, HEIGHT // 2)])
+    game = Game([snake])
+    while snake.alive:
+        game.turn({snake: snake.heading + 90})
+    assert 85 < len(snake.path) <= 91
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1000), st.permutations(range(6)))
+def test_the_result_does_not_depend_on_the_order_of_players(seed, order):
+    rng = Random(seed)
+    snakes = line_up("abcdef", rng)
+    twins = copy.deepcopy(snakes)
+    game, shuffled = Game(snakes), Game([twins[place] for place in order])
+    while not game.is_over:
+        wishes = [snake.heading + rng.randint(-5, 5) for snake in snakes]
+        game.turn(dict(zip(snakes, wishes, strict=True)))
+        shuffled.turn({twins[place]: wishes[place] for place in order})
+    assert [vars(snake) for snake in snakes] == [vars(twin) for twin in twins]
+
+
+@given(
+    st.sampled_from([wire.from_client, wire.from_server]),
+    st.lists(st.binary(max_size=9) | st.sampled_from([b"\1\0\0\0", bytes(13)])),
+)
+def test_any_bytes_in_any_split_give_the_same_messages_or_a_wire_error(script, chunks):
+    def read(chunks):
+        decoder, messages = wire.Decoder(script()), []
+        with contextlib.suppress(wire.WireError):
+            for chunk in chunks:
+                for message in decoder.feed(chunk):
+                    messages.append(message)
+        return messages
+
+    assert read(chunks) == read([b"".join(chunks)])
+
+
+class Player:
+    """A client's session and its seat, with a link between them, on the test's clock."""
+
+    def __init__(self, seed, lag=0.0, stall=(0, 0)):
+        self.session, self.seat = Session("p"), Seat("p", self)
+        self.bot, self.moves = Bot(Random(seed)), wire.Decoder(wire.from_client())
+        list(self.moves.feed(wire.encode_nick("p")))
+        self.lag, self.stall, self.now = lag / 2, stall, 0.0
+        self.down, self.up, self.claims, self.replied_at = [], [], [], []
+
+    def send(self, data):
+        self.down.append((self.now + self.lag, data))
+        self.replied_at.append(self.now)
+
+    def finish(self, reason):
+        self.dropped = reason
+
+    def run(self):
+        session, now = self.session, self.now
+        while self.up and self.up[0][0] <= now:
+            (move,) = self.moves.feed(self.up.pop(0)[1])
+            self.seat.wishes.append(move.fi)
+            self.claims.append((move.x, move.y))
+        if self.stall[0] <= now < self.stall[1]:
+            return
+        while self.down and self.down[0][0] <= now:
+            session.receive(self.down.pop(0)[1], now)
+        while session.move_is_due(now):
+            wish = self.bot.steer(session.me, session.snakes, session.trails)
+            self.up.append((now + self.lag, session.move(wish)))
+
+
+def play(players, seed, seconds=200):
+    table = Table([p.seat for p in players], Game(line_up("p" * len(players), Random(seed))), 0)
+    for tick in range(seconds * 250):
+        for player in players:
+            player.now = tick / 250
+            player.run()
+        table.advance(tick / 250)
+        if all(player.session.is_over for player in players):
+            break
+    return table
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10_000), st.sampled_from([0, 0.1]), st.floats(2.5, 8))
+def test_client_and_server_agree_on_every_position_after_a_stall_and_over_a_slow_link(
+    seed, lag, at
+):
+    players = [
+        Player(seed, lag, (at, at + 1)),
+        Player(seed + 1, 0.1),
+        Player(seed + 2),
+        Player(seed + 3),
+    ]
+    snakes = play(players, seed).game.snakes
+    for player, snake in zip(players, snakes, strict=True):
+        assert player.session.is_over
+        assert player.claims[: len(snake.path) - 1] == snake.path[1:]
+        own = player.session.me
+        # After a stall the crash itself can be placed only to within two steps.
+        assert abs(len(own.path) - len(snake.path)) <= (2 if player.seat.missed else 0)
+        assert (own.path[: len(snake.path)], own.score) == (
+            snake.path[: len(own.path)],
+            snake.score,
+        )
+        rivals = [other for other in snakes if other is not snake]
+        for seen, real in zip(player.session.snakes[1:], rivals, strict=True):
+            assert seen.path in (real.path, real.path[1:])  # no message tells a rival's start
+            assert seen.score == real.score
+
+
+def test_a_slow_link_does_not_slow_the_game():
+    players = [Player(1, lag=0.1), Player(2)]
+    table = play(players, 1, seconds=8)
+    assert players[1].session.replies >= 247
+    assert [seat.missed for seat in table.seats.values()] == [0, 0]
+
+
+def test_a_frozen_player_costs_the_others_a_quarter_second_in_all_and_is_dropped_after_five():
+    frozen, awake = Player(1, stall=(3.5, 99)), Player(2)
+    play([frozen, awake], 1, seconds=10)
+    gaps = [later - earlier for earlier, later in itertools.pairwise(awake.replied_at[1:])]
+    assert 0.2 < sum(gap - 0.02 for gap in gaps if gap > 0.03) <= 0.25
+    assert (frozen.dropped, frozen.seat.missed) == ("missed 5 s of turns", 250)
+    assert awake.session.me.score == 1
+
+
+def test_a_bot_outlives_a_snake_that_does_not_look_ahead():
+    wins = 0
+    for seed in range(20):
+        rng = Random(seed)
+        careful, careless = snakes = line_up("ab", rng)
+        game, bot = Game(snakes), Bot(rng)
+        while careful.alive and careless.alive:
+            wander = careless.heading + rng.randint(-4, 4)
+            game.turn({careful: bot.steer(careful, snakes, game.trails), careless: wander})
+        wins += careful.alive
+    assert wins >= 19
