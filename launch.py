@@ -11,6 +11,7 @@ PROGRAMS = {
     "server": "run a tank server",
     "directory": "run a directory of tank servers",
     "snakes": "Hadi, the snake game",
+    "droids": "Net Droîds, the game of programmable droids",
     "lab": "find out why two groups' tank programs do not play together",
 }
 

@@ -61,6 +61,14 @@ def cannot_listen(address: Address, error: OSError) -> Failure:
     return Failure(f"cannot listen on {address}: {cause}")
 
 
+def announce(listening: Address, what: str, how: str) -> None:
+    """Log where something listens, and what people should type to get there."""
+    log.info("listening on %s: %s", listening, what)
+    for address in typeable_addresses(listening):
+        where = "this machine" if address.is_loopback else "other machines"
+        log.info("from %s: %s %s", where, how, address)
+
+
 class Listener:
     def __init__(
         self,
@@ -95,11 +103,7 @@ class Listener:
         self.close()
 
     def announce(self, what: str, how: str) -> None:
-        """Log where this listens, and what people should type to get here."""
-        log.info("listening on %s: %s", self.address, what)
-        for address in typeable_addresses(self.address):
-            where = "this machine" if address.is_loopback else "other machines"
-            log.info("from %s: %s %s", where, how, address)
+        announce(self.address, what, how)
 
     def close(self) -> None:
         self._pause.cancel()

@@ -14,6 +14,7 @@ MAY_IMPORT = {
     "ui": {"net"},
     "tanks": {"net", "ui", *RULES},
     "snakes": {"net", "ui"},
+    "droids": {"net", "ui"},
     "lab": {"net", "tanks", *RULES},
     **{program: {"net", "ui", "tanks", *RULES} for program in PROGRAMS},
 }
@@ -33,6 +34,15 @@ PURE = [
     "snakes/table.py",
     "snakes/session.py",
 ] + [f"tanks/{name}.py" for name in ("match", "room", "lobby", "bot", "session", "scene")]
+PURE += [
+    str(path.relative_to(ROOT))
+    for part in ("game", "language")
+    for path in (ROOT / "droids" / part).rglob("*.py")
+]
+PURE += [
+    f"droids/network/{name}.py"
+    for name in ("ordering", "links", "master", "node", "hosting", "visits")
+]
 
 
 def imports(path):

@@ -75,9 +75,9 @@ class Table(Widget, Generic[T]):
     def selected(self) -> T | None:
         return self._keys[self._at] if self._keys else None
 
-    def fill(self, rows: dict[T, Sequence[str]]) -> None:
+    def fill(self, rows: dict[T, Sequence[str]], select: T | None = None) -> None:
         """Replace the rows. The selection stays with its key, not with its place."""
-        selected = self.selected
+        selected = self.selected if select is None else select
         self._keys, self._cells = list(rows), list(rows.values())
         self._select(self._keys.index(selected) if selected in rows else self._at)
 

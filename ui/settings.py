@@ -15,7 +15,7 @@ from tomlkit.exceptions import ParseError, TOMLKitError
 VERSION = 1
 LARGEST_FILE = 64 * 1024
 
-Value = str | bool
+Value = str | bool | int
 #: Given a dotted name and its value, says what is wrong with it, if anything.
 Check = Callable[[str, Any], str | None]
 
@@ -100,8 +100,8 @@ class Settings:
         if name not in self._defaults:
             return f"there is no setting {name!r}"
         if type(value) is not type(self._defaults[name]):
-            wanted = "true or false" if isinstance(self._defaults[name], bool) else "text in quotes"
-            return f"{name} must be {wanted}"
+            wanted = {bool: "true or false", int: "a whole number", str: "text in quotes"}
+            return f"{name} must be {wanted[type(self._defaults[name])]}"
         return self._check(name, value)
 
     def _broken(self, line: int, cause: object) -> _Broken:

@@ -76,12 +76,12 @@ class Button(Widget):
     def __init__(self, caption: str, action: Callable[[], object]) -> None:
         super().__init__()
         self.caption = caption
-        self._action = action
+        self.press = action
 
     def handle(self, event: pygame.event.Event) -> bool:
         pressed = is_key(event, *ENTER_KEYS, pygame.K_SPACE) or is_click(event, self.rect)
         if pressed:
-            self._action()
+            self.press()
         return pressed
 
     def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:

@@ -1,0 +1,92 @@
+"""python -m droids play | host | run | check | master"""
+
+from __future__ import annotations
+
+import argparse
+import math
+from pathlib import Path
+
+from net import cli
+
+MASTER_PORT = 1341
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 <= (seconds := float(text)) <= 10**6 and math.isfinite(seconds):
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1000000")
+
+
+def _name(text: str) -> str:
+    if not (text.isprintable() and 0 < len(text.strip()) <= 32):
+        raise argparse.ArgumentTypeError("a name is 1 to 32 characters of plain text")
+    return text.strip()
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = cli.Parser(description="Net Droîds: program droids to dig, guard and raid fortresses.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    play = commands.add_parser(
+        "play", help="open the window; on a save that `host` runs, attach to it"
+    )
+    play.add_argument("save", nargs="?", type=Path, metavar="SAVE", help="made if it is missing")
+    host = commands.add_parser("host", help="run a fortress with no window")
+    host.add_argument("save", type=Path, metavar="SAVE", help="made if it is missing")
+    for command in (play, host):
+        command.add_argument(
+            "--master",
+            type=cli.address(MASTER_PORT),
+            metavar="HOST[:PORT]",
+            help="play with others",
+        )
+        command.add_argument("--name", type=_name, metavar="N", help="your name")
+
+    run = commands.add_parser("run", help="simulate a new fortress flat out")
+    check = commands.add_parser("check", help="find a program's mistakes")
+    for command in (run, check):
+        command.add_argument(
+            "program", type=Path, metavar="PROGRAM", help="a file, or an example's name"
+        )
+    run.add_argument(
+        "--seconds",
+        type=_seconds,
+        default=600,
+        metavar="S",
+        help="of game time, at most (default: 600)",
+    )
+    run.add_argument("--seed", type=cli.whole_number(0, 2**63 - 1), default=0, metavar="N")
+    run.add_argument("--json", action="store_true", help="print one JSON object")
+
+    master = commands.add_parser("master", help="join fortresses, and other masters, together")
+    master.add_listen_options(MASTER_PORT)
+    master.add_argument(
+        "--peer",
+        type=cli.address(MASTER_PORT),
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="another master; may be repeated",
+    )
+    for command in (play, host, master):
+        command.add_argument(
+            "--secret-file",
+            type=Path,
+            metavar="FILE",
+            help="the game's shared secret (default: droids.secret in your settings folder)",
+        )
+    return parser.parse_args()
+
+
+def main() -> int | None:
+    args = parse_arguments()
+    cli.require("Net Droîds", "lark", "msgspec", "platformdirs", "tomlkit")
+    from droids import commands
+
+    return commands.BY_NAME[args.command](args)
+
+
+if __name__ == "__main__":
+    cli.run(main)

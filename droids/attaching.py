@@ -1,0 +1,149 @@
+"""A window on a fortress that runs in another process: one JSON value a line, on loopback.
+
+The port and a token are in a file beside the save, which only its owner can read.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hmac
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from droids import saving
+from droids.desk import Desk
+from droids.picture import Picture
+from droids.running import Game
+from net.address import LOOPBACK, Address
+from net.cli import Failure
+from net.connection import Connection
+from net.dial import Dial
+from net.listener import Listener
+from net.loop import Loop
+from net.timers import Timer
+
+PICTURE_SECONDS = 0.1
+TOKEN_SECONDS = 3.0
+LONGEST_REQUEST = 32 * 1024
+
+
+def _key_file(save: Path) -> Path:
+    return save.with_name(save.name + ".window")
+
+
+def _lines(held: bytearray, data: bytes) -> list[bytearray]:
+    held += data
+    if b"\n" not in data:
+        return []
+    *lines, held[:] = held.split(b"\n")
+    return lines
+
+
+class _Visitor:
+    def __init__(self, connection: Connection, loop: Loop, game: Game, token: bytes) -> None:
+        self._connection = connection
+        self._game = game
+        self._token = token
+        self._desk: Desk | None = None
+        self._held = bytearray()
+        self._timer = Timer(loop.timers, self._show)
+        self._patience = loop.after(TOKEN_SECONDS, lambda now: connection.close("no token"))
+
+    def received(self, data: bytes) -> None:
+        for line in _lines(self._held, data):
+            if self._desk:
+                with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    kind, text = msgspec.json.decode(line, type=tuple[str, str])
+                    (self._desk.select if kind == "select" else self._desk.hear)(text)
+            elif self._connection.is_open and hmac.compare_digest(line, self._token):
+                self._patience.cancel()
+                self._desk = Desk(self._game)
+                self._game.windows += 1
+                self._timer.set(0)
+            else:
+                self._connection.close("wrong token")
+        if len(self._held) > LONGEST_REQUEST:
+            self._connection.close("too long a line")
+
+    def _show(self, now: float) -> None:
+        self._timer.set(now + PICTURE_SECONDS)
+        if self._desk and not self._connection.backlog:
+            self._connection.send(msgspec.json.encode(self._desk.picture()) + b"\n")
+
+    def closed(self, reason: str) -> None:
+        self._timer.cancel()
+        self._patience.cancel()
+        self._game.windows -= self._desk is not None
+
+
+@contextlib.contextmanager
+def offered(loop: Loop, game: Game) -> Iterator[None]:
+    token = secrets.token_hex(16).encode()
+    with Listener(
+        loop, Address(LOOPBACK, 0), lambda c: _Visitor(c, loop, game, token), 8
+    ) as listener:
+        saving.write_privately(_key_file(game.path), b"%d %b\n" % (listener.address.port, token))
+        try:
+            yield
+        finally:
+            _key_file(game.path).unlink(missing_ok=True)
+
+
+class RemoteDesk:
+    def __init__(self, connection: Connection, token: bytes) -> None:
+        self.connection = connection
+        self.latest: Picture | None = None
+        self._held = bytearray()
+        connection.serve(self)
+        connection.send(token + b"\n")
+
+    def select(self, droid_id: str) -> None:
+        self.connection.send(msgspec.json.encode(("select", droid_id)) + b"\n")
+
+    def hear(self, line: str) -> None:
+        self.connection.send(msgspec.json.encode(("hear", line[:4000])) + b"\n")
+
+    def picture(self) -> Picture:
+        if self.latest is None or not self.connection.is_open:
+            raise Failure("the fortress has stopped running")
+        picture, self.latest = self.latest, msgspec.structs.replace(self.latest, news=[])
+        return picture
+
+    def received(self, data: bytes) -> None:
+        for line in _lines(self._held, data):
+            try:
+                picture = msgspec.json.decode(line, type=Picture)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                self.connection.close("it is not a fortress")
+                return
+            picture.news[:0] = self.latest.news if self.latest else []
+            self.latest = picture
+
+    def closed(self, reason: str) -> None:
+        pass
+
+
+def attach(loop: Loop, save: Path) -> RemoteDesk | None:
+    """None if no host is running this save."""
+    try:
+        port, token = _key_file(save).read_bytes().split()
+        address = Address(LOOPBACK, int(port) & 0xFFFF)
+    except (FileNotFoundError, ValueError):
+        return None
+    except OSError as error:
+        raise Failure(f"cannot attach to {save}: {error.strerror}") from None
+    ends: list[Connection | str] = []
+    Dial(loop, address, ends.append, ends.append)
+    while not ends:
+        loop.run_once()
+    if isinstance(ends[0], str):  # the file has outlived a host that was killed
+        return None
+    desk = RemoteDesk(ends[0], token)
+    patience = loop.after(TOKEN_SECONDS, lambda now: desk.connection.close("no answer"))
+    while desk.latest is None and desk.connection.is_open:
+        loop.run_once()
+    patience.cancel()
+    return desk if desk.latest else None

@@ -1,0 +1,160 @@
+"""What each command does."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import logging
+import secrets
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import ui
+from droids import attaching, saving
+from droids.desk import Desk
+from droids.game.realm import News
+from droids.network import links
+from droids.network.master import Master
+from droids.network.sockets import Port
+from droids.running import Game
+from droids.simulation import simulate, summary
+from droids.sources import BadProgram, read_program
+from net import console
+from net.address import Address
+from net.cli import Failure
+from net.console import printable
+from net.listener import announce
+from net.loop import Loop, clock
+from ui.settings import home
+
+log = logging.getLogger(__name__)
+
+MOST_CALLS_KEPT = 100_000
+SHORTEST_SECRET = 16
+
+
+def _program(path: Path) -> str:
+    try:
+        return read_program(path)
+    except BadProgram as error:
+        sys.exit(printable(str(error)))  # with nothing in front, so that editors can follow it
+
+
+def check(args: argparse.Namespace) -> None:
+    _program(args.program)
+    print(f"{args.program}: no mistakes found")
+
+
+def run(args: argparse.Namespace) -> None:
+    said: dict[str, list[str]] = {"call": [], "error": [], "notice": []}
+
+    def tell(news: News) -> None:
+        line = f"{news.name}: {news.text}" if news.name else news.text
+        kept = said.get(news.kind, said["notice"])
+        if len(kept) < MOST_CALLS_KEPT:
+            kept.append(news.text if news.kind == "call" else line)
+        if not args.json:
+            print(printable(line), file=sys.stderr if news.kind == "error" else sys.stdout)
+
+    state = summary(simulate(_program(args.program), args.seconds, args.seed, tell))
+    if args.json:
+        print(
+            json.dumps(
+                {"calls": said["call"], "errors": said["error"], "notices": said["notice"], **state}
+            )
+        )
+        return
+    tally = f"rooms {len(state['rooms'])}, corridors {len(state['corridors'])}"
+    growth = "ore {ore}, experience {experience} ({level}), raids won {raids_won}".format(**state)
+    print(f"After {state['seconds']:g} s: {tally}, {growth}")
+    for droid in state["droids"]:
+        line = "  {name}: room {room} of {fortress}, energy {energy}, damage {damage}, {state}"
+        print(printable(line.format(**droid)))
+
+
+def _secret(args: argparse.Namespace, may_make: bool) -> bytes:
+    path = args.secret_file or home() / "droids.secret"
+    try:
+        if may_make and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            saving.write_privately(path, secrets.token_hex(32).encode() + b"\n")
+            log.info("made the game's secret, %s: give every player and master a copy", path)
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            secret: str = file.read(4096).strip()
+    except OSError as error:
+        raise Failure(
+            f"cannot read the game's secret, {path}: {error.strerror}; "
+            "copy the first master's, or name it with --secret-file"
+        ) from None
+    if len(secret) < SHORTEST_SECRET:
+        raise Failure(f"the secret in {path} is too short: it needs {SHORTEST_SECRET} characters")
+    return secret.encode()
+
+
+@contextlib.contextmanager
+def _running(loop: Loop, save: Path, args: argparse.Namespace) -> Iterator[Game]:
+    secret = _secret(args, may_make=False) if args.master else b""
+    with Game(loop, save, args.name) as game:
+        if args.master:
+            game.join(args.master, secret)
+        yield game
+
+
+def host(args: argparse.Namespace) -> None:
+    console.start()
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # its player may log out
+    with Loop() as loop:
+        loop.stop_on_signals()
+        with _running(loop, args.save, args) as game, attaching.offered(loop, game):
+            own = game.realm.world.own
+            log.info(
+                "hosting %s's fortress, number %d; to look in: python -m droids play %s",
+                own.name,
+                own.number,
+                args.save,
+            )
+            loop.run()
+    log.info("saved and stopped")
+
+
+def play(args: argparse.Namespace) -> None:
+    ui.require_window_packages()
+    from droids.window.screen import WINDOW_SIZE, FortressScreen
+    from ui.window import Window
+
+    console.start()
+    save = args.save or home() / "fortress.save"
+    with Loop() as loop, contextlib.ExitStack() as stack:
+        loop.stop_on_signals()
+        window = stack.enter_context(Window("Net Droîds", WINDOW_SIZE))
+        if remote := attaching.attach(loop, save):
+            log.info("attached to the running fortress; closing the window leaves it running")
+            window.run(FortressScreen(window, remote), loop)
+        else:
+            game = stack.enter_context(_running(loop, save, args))
+            game.windows = 1
+            window.run(FortressScreen(window, Desk(game)), loop)
+
+
+def master(args: argparse.Namespace) -> None:
+    console.start()
+    secret = _secret(args, may_make=not args.peer)
+    with Loop() as loop, Port(loop, Address(args.host, args.port)) as port:
+        loop.stop_on_signals()
+        key = secrets.token_bytes(links.KEY_BYTES)
+        port.serve(
+            Master(secret, key, port.transmit, secrets.token_bytes, loop.timers, clock()).endpoint
+        )
+        for peer in args.peer:
+            port.keep_calling(peer, log.warning)
+        announce(port.address, "a Net Droîds master, on UDP", "python -m droids play --master")
+        loop.run()
+
+
+BY_NAME: dict[str, Callable[[argparse.Namespace], None]] = {
+    command.__name__: command for command in (play, host, run, check, master)
+}

@@ -1,0 +1,157 @@
+"""The player's desk: takes what they type, and makes the picture that they see."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from droids import examples, guide, picture
+from droids.game import doors
+from droids.game.catalogue import LEVEL_NAMES
+from droids.game.objectives import next_objective
+from droids.game.realm import News
+from droids.game.state import Droid, Fortress, Order
+from droids.language import words
+from droids.language.compiler import check_order
+from droids.language.errors import CompileError
+from droids.picture import Picture
+from droids.running import FASTEST, Game
+from droids.sources import BadProgram
+
+
+class Desk:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._world = game.realm.world
+        self._selected = ""
+        self._news_seen = 0
+
+    def select(self, droid_id: str) -> None:
+        self._selected = droid_id
+
+    def _crew(self) -> dict[str, tuple[Fortress | None, Droid]]:
+        """Each own droid, and where it runs: None for another machine."""
+        world = self._world
+        crew: dict[str, tuple[Fortress | None, Droid]] = {
+            droid.id: (fortress, droid)
+            for fortress in world.fortresses.values()
+            for droid in fortress.droids.values()
+            if droid.owner == world.number
+        }
+        crew |= {name: (None, away.droid) for name, away in world.own.abroad.items()}
+        if self._selected not in crew:
+            self._selected = next(iter(crew), "")
+        return crew
+
+    # Seeing
+
+    def picture(self) -> Picture:
+        game, own, crew = self._game, self._world.own, self._crew()
+        plan, inspection = picture.own_plan(own), None
+        if self._selected:
+            fortress, droid = crew[self._selected]
+            if fortress:
+                inspection = picture.inspect(fortress, droid)
+                plan = (
+                    plan if fortress is own else picture.plan_seen_by(game.realm, fortress, droid)
+                )
+            elif game.node and (glimpse := game.node.visits.glimpse(droid.id)):
+                inspection, plan = glimpse.inspection, glimpse.plan
+        news, self._news_seen = game.news_since(self._news_seen)
+        return Picture(
+            f"{own.name} · {LEVEL_NAMES[own.level]} · {own.experience} experience · {own.ore} ore"
+            + game.standing,
+            next_objective(own),
+            own.is_paused,
+            game.speed,
+            plan,
+            [
+                (d.id, d.name, self._state(f, d))
+                for f, d in sorted(crew.values(), key=lambda pair: pair[1].serial)
+            ],
+            self._selected,
+            inspection,
+            game.realm.players(own),
+            news,
+        )
+
+    def _state(self, fortress: Fortress | None, droid: Droid) -> str:
+        if fortress is None:
+            node = self._game.node
+            return (
+                "host lost: /recall, or wait"
+                if not node or node.visits.is_lost(droid.id, self._game.now)
+                else "abroad"
+            )
+        return picture.doing(droid) if fortress is self._world.own else f"in {fortress.name}"
+
+    # Typing
+
+    def hear(self, line: str) -> None:
+        try:
+            if line.startswith("/"):
+                name, _, rest = line[1:].partition(" ")
+                self._command(name.lower(), rest.strip())
+            elif words.fold(line.strip()) in ("help", "aide", "?"):
+                self._command("help", "")
+            else:
+                self._order(line)
+        except (BadProgram, CompileError) as error:
+            self._say(str(error), "error")
+
+    def _say(self, text: str, kind: str = "notice") -> None:
+        self._game.post(News(kind, "", text))
+
+    def _droid(self) -> Droid:
+        crew = self._crew()
+        if not self._selected:
+            raise BadProgram("You have no droid just now.")
+        return crew[self._selected][1]
+
+    def _order(self, line: str) -> None:
+        droid = self._droid()
+        if words.KEYWORDS.find(line.strip()) == "stop":  # which must not wait its turn
+            self._game.order(Order(droid.id, "stop"))
+            return
+        if len(line) > doors.LONGEST_ORDER:
+            raise BadProgram(f"An order is at most {doors.LONGEST_ORDER} characters; use a file.")
+        if droid.id not in self._world.own.abroad:  # whose program may have changed meanwhile
+            mind = droid.mind
+            pending = [*mind.orders, *(frame.unit for frame in mind.frames if frame.is_order)]
+            # Orders that have not run yet may be about to make variables.
+            check_order(mind.source, line, None if pending else mind.named)
+        self._game.order(Order(droid.id, "order", line))
+
+    def _command(self, name: str, rest: str) -> None:
+        game, own = self._game, self._world.own
+        if name == "help":
+            for line in guide.explain(rest):
+                self._say(line)
+        elif name == "example" and rest not in examples.SOURCES:
+            self._say(f"The examples are {', '.join(examples.SOURCES)}.", "error")
+        elif name == "example":
+            self._world.files.pop(self._droid().id, None)
+            game.order(Order(self._selected, "program", examples.SOURCES[rest]))
+            self._say(f"{self._droid().name} now runs the {rest} example.")
+        elif name == "load":
+            game.programs.assign(self._droid().id, Path(rest))
+            self._say(f"{self._droid().name} now runs {rest}, and will follow its changes.")
+        elif name == "recall":
+            self._say(game.recall(self._droid().id))
+        elif name == "pause":
+            own.is_paused = not own.is_paused
+        elif name == "speed" and game.realm.border:
+            self._say("The speed is fixed while you are joined to a master.", "error")
+        elif name == "speed" and rest in [str(n) for n in range(1, FASTEST + 1)]:
+            game.speed = int(rest)
+        elif name == "save":
+            if game.save():
+                self._say(f"Saved in {game.path}.")
+        elif name == "together":
+            self._say(game.save_together())
+        elif name == "players":
+            for number, player, level, _, state in game.realm.players(own):
+                self._say(f"{player}: fortress {number}, {LEVEL_NAMES[level]}, {state}")
+        else:
+            self._say(
+                guide.COMMANDS.get(name, f"There is no command /{name[:20]}; try /help."), "error"
+            )

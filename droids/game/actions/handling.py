@@ -1,0 +1,188 @@
+"""Objects, energy and the workshop."""
+
+from __future__ import annotations
+
+from droids.game import doors, maps
+from droids.game.catalogue import CATALOGUE, DROID_ORE, LEVEL_NAMES
+from droids.game.job import DONE, Failed, Job, action
+from droids.game.realm import describe, load_of
+from droids.game.senses import describe_item
+from droids.game.state import FULL_ENERGY, MOST_CARRIED, MOST_DROIDS, Droid, Item
+from droids.language import words
+from droids.language.values import Value
+
+BUILD_ENERGY = 15
+MOST_ON_A_FLOOR = 100
+
+
+@action
+def search(job: Job) -> Value:
+    what = job.arguments["what"]
+    if job.word("where", ["here", "map"], "here") == "map":
+        kind, chart = job.word("what", CATALOGUE), job.droid.map.get(job.fortress.number, {})
+        job.think(2 * len(chart))
+        way = maps.route(chart, job.room.number, lambda sight: kind in sight.objects)
+        if way is None:
+            raise Failed("not_found", f"its map shows no {kind}")
+        return way[-1] if way else job.room.number
+    job.realm.look_around(job.fortress, job.droid)
+    word = words.SYMBOLS.find(what) if isinstance(what, str) else None
+    if word in (*CATALOGUE, "weapon"):
+        seen = job.realm.items_seen(job.room, job.droid) + job.droid.items
+        if item := job.find_item("what", seen):
+            return describe_item(item)
+    else:
+        anyone = job.realm.droids_seen(job.fortress, job.droid)[:1] if word == "droid" else []
+        if droid := next(iter(anyone), None) or job.find_droid("what"):
+            return describe(droid, job.droid)
+    raise Failed("not_found", "there is none in sight")
+
+
+def _require_strength(droid: Droid, item: Item) -> None:
+    if (
+        load_of(droid) + CATALOGUE[item.kind].weight > droid.strength
+        or len(droid.items) >= MOST_CARRIED
+    ):
+        raise Failed("too_heavy", f"{droid.name} cannot carry the {item.kind} as well")
+
+
+def _refuse_dispenser_to_strangers(job: Job, droid: Droid, item: Item) -> None:
+    if item.kind == "dispenser" and not droid.owner == droid.home == job.fortress.number:
+        raise Failed("refused", "only its own fortress's droids can move the dispenser")
+
+
+@action
+def take(job: Job) -> Value:
+    job.word("where", ["here"], "here")
+    item = job.find_item("what", job.realm.items_seen(job.room, job.droid))
+    if item is None:
+        raise Failed("not_found", "there is none here")
+    _refuse_dispenser_to_strangers(job, job.droid, item)
+    if (
+        any(door.machine == item.id for door in job.fortress.doors)
+        and job.droid.owner != job.fortress.number
+    ):
+        raise Failed("refused", "that teleporter is in use")
+    _require_strength(job.droid, item)
+    job.lasts(3)
+    job.room.items.remove(item)
+    doors.switch_off(job.realm, job.fortress, item)
+    job.realm.pick_up(job.fortress, job.droid, item)
+    job.realm.look_around(job.fortress, job.droid)
+    return DONE
+
+
+@action
+def drop(job: Job) -> Value:
+    item = job.carried("what")
+    job.lasts(2)
+    job.realm.put_down(job.fortress, job.droid, item)
+    job.realm.look_around(job.fortress, job.droid)
+    return DONE
+
+
+@action
+def give(job: Job) -> Value:
+    realm, droid, other, what = job.realm, job.droid, job.other("to"), job.arguments["what"]
+    word = words.SYMBOLS.find(what) if isinstance(what, str) else None
+    if word == "map":
+        job.lasts(5)
+        job.think(sum(map(len, droid.map.values())))
+        return maps.merge(other, droid) or DONE
+    if word == "energy":
+        amount = min(job.number("amount", 30, 0, FULL_ENERGY), FULL_ENERGY - other.energy)
+        job.lasts(5, amount)
+        other.energy = min(other.energy + amount, 100.0)
+        return DONE
+    item = job.carried("what")
+    _refuse_dispenser_to_strangers(job, other, item)
+    _require_strength(other, item)
+    job.lasts(3)
+    if realm.border_for(job.fortress, droid):  # it changes hands only once its home has agreed
+        realm.put_down(job.fortress, droid, item)
+    else:
+        droid.items.remove(item)
+        realm.pick_up(job.fortress, other, item)
+    return DONE
+
+
+@action
+def recharge(job: Job) -> Value:
+    droid, near = job.droid, job.realm.items_seen(job.room, job.droid) + job.droid.items
+    has_dispenser = any(item.kind == "dispenser" for item in near)
+    if job.has("what"):
+        battery = job.find_item("what", droid.items) or job.find_item("what", near)
+        if not (battery and CATALOGUE[battery.kind].capacity and has_dispenser):
+            raise Failed("not_found", "that needs a battery and the dispenser")
+        job.lasts(20)
+        battery.charge = float(CATALOGUE[battery.kind].capacity)
+        return DONE
+    stores = [i for i in near if i.charge and (i.kind == "battery" or i not in droid.items)]
+    if not (has_dispenser or stores):
+        raise Failed("not_found", "there is no dispenser or charged battery here")
+    job.lasts(10)
+    for store in () if has_dispenser else stores:
+        drawn = min(store.charge, FULL_ENERGY - droid.energy)
+        store.charge, droid.energy = store.charge - drawn, min(droid.energy + drawn, 100.0)
+    droid.energy = 100.0 if has_dispenser else droid.energy
+    return DONE
+
+
+@action
+def label(job: Job) -> Value:
+    is_room = job.word("what", ["room", "myself"], "room") == "room"
+    if is_room:
+        job.at_home("name a room")
+    thing = job.room if is_room else job.droid
+    thing.name = job.text("name") or thing.name
+    thing.kind = job.room_class() if job.has("class") else thing.kind
+    job.realm.look_around(job.fortress, job.droid)
+    return DONE
+
+
+@action
+def build(job: Job) -> Value:
+    realm, fortress = job.realm, job.fortress
+    what = job.word("what", ["droid", *CATALOGUE])
+    ore, level = (DROID_ORE, 0) if what == "droid" else (CATALOGUE[what].ore, CATALOGUE[what].level)
+    job.at_home("build")
+    if job.room.kind != "workshop":
+        raise Failed("refused", "this room is no workshop; make it one with label: class=workshop")
+    if ore is None:
+        raise Failed("locked", f"there is only one {what}")
+    if level > fortress.level:
+        raise Failed("locked", f"a {what} needs the {LEVEL_NAMES[level]} level")
+    if ore > fortress.ore:
+        raise Failed("no_ore", f"a {what} takes {ore} ore, and the fortress has {fortress.ore}")
+    crowded = (
+        len(fortress.droids) >= MOST_DROIDS
+        if what == "droid"
+        else len(job.room.items) >= MOST_ON_A_FLOOR
+    )
+    if crowded:
+        raise Failed("blocked", f"there is no room for another {what}")
+    job.lasts(20 + job.reading_ticks, BUILD_ENERGY)
+    if what == "droid":
+        program, name, kind = job.program(), job.text("name"), job.room_class()
+        made = realm.new_droid(fortress, job.room.number, program, name)
+        made.kind, made.strength, result = kind, 10 + 2 * fortress.level, describe(made, job.droid)
+        maps.merge(made, job.droid)
+    else:
+        realm.lay(fortress, item := realm.new_item(what), job.room.number)
+        result = describe_item(item)
+    fortress.ore -= ore
+    realm.look_around(fortress, job.droid)
+    return result
+
+
+@action
+def repair(job: Job) -> Value:
+    job.tool("repair_kit")
+    patient = job.other()
+    if not patient.damage:
+        return DONE
+    if not job.task.begun:
+        patient.conditions["mended"] = 12
+    job.lasts(10, 2)
+    patient.damage = max(patient.damage - 10, 0)
+    return job.again()

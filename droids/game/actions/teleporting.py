@@ -1,0 +1,133 @@
+"""Opening a teleporter, looking through it, and going through it."""
+
+from __future__ import annotations
+
+from droids.game import doors, maps
+from droids.game.job import DONE, Failed, Job, action
+from droids.game.realm import Player
+from droids.game.senses import describe_sight
+from droids.game.state import Answer, Door, Item, Knock, Peek, Shut
+from droids.language.machine import Busy
+from droids.language.values import Value, make_list
+
+OPEN_ENERGY = 10
+CROSSING_TICKS = 15
+
+
+def _machine(job: Job) -> Item:
+    near = job.realm.items_seen(job.room, job.droid) + job.droid.items
+    if machine := next((item for item in near if item.kind == "teleporter"), None):
+        return machine
+    raise Failed("not_found", "there is no teleporter here")
+
+
+def _anyone(job: Job) -> int:
+    """A player of the nearest level, among those on the side of ours that was asked for."""
+    ours, wish = job.fortress.level, job.word("level", ["lower", "same", "higher"], "same")
+    players = [p for p in job.realm.players(job.fortress) if p.state in ("active", "paused")]
+
+    def fault(player: Player) -> tuple[bool, bool, int]:
+        fits = {"lower": player.level < ours, "same": True, "higher": player.level > ours}[wish]
+        return player.state != "active", not fits, abs(player.level - ours)
+
+    best = [player for player in players if fault(player) == min(map(fault, players))]
+    if not best:
+        raise Failed("bad_address", "there is nobody to reach")
+    return best[job.realm.world.roll(len(best))].number
+
+
+def _aim(job: Job) -> list[int]:
+    """The fortress, the room or 0, and a number for the new door."""
+    job.word("where", ["anywhere"], "anywhere")
+    here, room = job.fortress.number, job.room_number() if job.has("room") else 0
+    there = (
+        job.fortress_number() if job.has("fortress") else here if job.has("room") else _anyone(job)
+    )
+    states = {player.number: player.state for player in job.realm.players(job.fortress)}
+    if job.has("room") and room not in job.droid.map.get(there, ()):
+        raise Failed("bad_address", "that room is not on its map")
+    if states.get(there) == "paused":
+        raise Failed("paused", "that fortress is paused")
+    if there != here and states.get(there) != "active":
+        raise Failed("bad_address", "there is no such fortress in play")
+    return [there, room, job.realm.world.roll(2**40)]
+
+
+def _seen(job: Job, fortress: int, answer: Answer | None) -> Value:
+    if answer is None or answer.sight is None:
+        result = answer.result if answer and answer.result == "paused" else "bad_address"
+        raise Failed(
+            result, "that fortress is paused" if result == "paused" else "nothing answers there"
+        )
+    is_new = maps.learn(job.droid, fortress, [answer.sight])
+    return describe_sight(
+        answer.sight, fortress, known=not is_new, droids=make_list(answer.colours)
+    )
+
+
+@action
+def open_(job: Job) -> Value:
+    realm, fortress, droid, machine = job.realm, job.fortress, job.droid, _machine(job)
+    job.at_home("open a teleporter")
+    if not job.task.begun or len(job.task.route) != 3:
+        doors.switch_off(realm, fortress, machine)
+        job.task.begun, job.task.route = False, _aim(job)
+    there, room, number = job.task.route
+    name = f"{fortress.number}.{number}"
+    answer = job.ask(there, Knock(droid.id, name, room, droid.room), OPEN_ENERGY)
+    if answer is None or answer.sight is None:
+        realm.send(fortress, there, Shut(name))  # in case the answer is merely late
+        return _seen(job, there, answer)
+    if machine in droid.items:
+        realm.put_down(fortress, droid, machine)
+    doors.switch_off(realm, fortress, machine)  # another droid may have opened it meanwhile
+    fortress.doors.append(Door(name, droid.room, there, answer.sight.number, machine.id))
+    return _seen(job, there, answer)
+
+
+@action
+def close(job: Job) -> Value:
+    job.at_home("close a teleporter")
+    doors.switch_off(job.realm, job.fortress, _machine(job))
+    return DONE
+
+
+def _door(job: Job) -> Door:
+    wanted = job.fortress_number() if job.has("fortress") else None
+    here = (door for door in job.fortress.doors if door.room == job.room.number)
+    if door := next((door for door in here if wanted in (None, door.to_fortress)), None):
+        return door
+    raise Failed("not_found", "there is no such door here")
+
+
+@action
+def look(job: Job) -> Value:
+    door = _door(job)
+    return _seen(
+        job,
+        door.to_fortress,
+        job.ask(door.to_fortress, Peek(job.droid.id, door.name, door.to_room)),
+    )
+
+
+@action
+def cross(job: Job) -> Value:
+    realm, fortress, droid, door = job.realm, job.fortress, job.droid, _door(job)
+    if door.to_fortress != fortress.number:
+        if realm.carries(droid, "dispenser"):
+            raise Failed("refused", "the dispenser cannot leave its fortress")
+        if droid.owner not in (fortress.number, door.to_fortress):
+            raise Failed("refused", "from abroad, a droid can only go home")
+        there = next((p for p in realm.players(fortress) if p.number == door.to_fortress), None)
+        if there and there.state == "paused" and droid.owner != door.to_fortress:
+            raise Failed("paused", "that fortress is paused")
+        is_local = door.to_fortress in realm.world.fortresses
+        if not (is_local or (there and there.state in ("active", "paused"))):
+            raise Failed("bad_address", "that fortress is out of reach")
+    if not job.task.begun:
+        if fortress.tick < door.free_at or "stuck" in droid.conditions:  # one at a time
+            job.again()
+        door.free_at = fortress.tick + CROSSING_TICKS + 1
+    job.lasts(CROSSING_TICKS)
+    doors.go_through(realm, fortress, droid, door)
+    raise Busy  # the action gets its result on the other side

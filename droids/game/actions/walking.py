@@ -1,0 +1,158 @@
+"""Getting about, and digging new places to get to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from droids.game import harm, maps, plan
+from droids.game.catalogue import CATALOGUE, LEVEL_NAMES
+from droids.game.job import DONE, Failed, Job, action
+from droids.game.realm import load_of
+from droids.game.senses import describe_sight
+from droids.game.state import TICKS_PER_SECOND, Droid, Sight
+from droids.language.errors import RunError
+from droids.language.values import Value, make_list, make_record
+from droids.language.words import fold
+
+ENERGY_PER_METRE = 0.05
+MOST_SCANNED = 60
+
+
+def destination(job: Job) -> Callable[[Sight], bool]:
+    """Which rooms the arguments room, name, class and what ask for."""
+    number = job.room_number() if job.has("room") else None
+    name, kind = fold(job.text("name")), fold(job.room_class())
+    wanted = job.word("what", CATALOGUE) if job.has("what") and not job.has("who") else ""
+    if number is None and not (name or kind or wanted):
+        raise RunError("say where: direction=, room=, name=, class= or what=")
+    return lambda sight: (
+        number in (None, sight.number)
+        and name in ("", fold(sight.name))
+        and kind in ("", fold(sight.kind))
+        and wanted in ("", *sight.objects)
+    )
+
+
+def known_way(job: Job, guide: Droid) -> list[int]:
+    chart = guide.map.get(job.fortress.number, {})
+    job.realm.look_around(job.fortress, guide)
+    way = maps.route(chart, job.room.number, destination(job))
+    job.think(0 if way == [] else 2 * len(chart))
+    if way is None:
+        raise Failed("not_found", f"{guide.name} knows no way to such a room")
+    return way
+
+
+@action
+def go(job: Job) -> Value:
+    task, droid, room = job.task, job.droid, job.room
+    if not task.route and job.has("direction"):
+        way = room.exits.get(job.direction())
+        if way is None or not way.room:
+            raise Failed("blocked", "that way is rock, or a dead end")
+        task.route = [way.room]
+    task.route = task.route or known_way(job, droid)
+    if not task.route:
+        return DONE
+    onward = task.route[0]
+    way = next((way for way in room.exits.values() if way.room == onward != 0), None)
+    if way is None:
+        raise Failed("blocked", "its map is wrong")
+    if "stuck" in droid.conditions:
+        job.again()
+    metres = way.metres + (room.size + job.fortress.rooms[onward].size) // 2
+    # With no energy it still crawls, so that it can always get back to the dispenser.
+    ticks = math.ceil(metres * (1 + load_of(droid) / 20) * (1 if droid.energy else 3))
+    if not task.begun:
+        droid.walk = onward, job.fortress.tick, job.fortress.tick + ticks
+    job.lasts(ticks)
+    droid.energy = max(droid.energy - metres * ENERGY_PER_METRE, 0.0)
+    job.realm.lift(job.fortress, droid)
+    task.room, task.route = onward, task.route[1:]
+    harm.enter(job.realm, job.fortress, droid, onward)
+    if task.route:
+        job.again()
+    return DONE
+
+
+@action
+def wait(job: Job) -> Value:
+    job.lasts(round(job.number("seconds", 1, 0, 100_000) * TICKS_PER_SECOND))
+    return DONE
+
+
+@action
+def dig(job: Job) -> Value:
+    job.word("with", ["drill"], "drill")
+    digs_a_room = job.word("what", ["corridor", "room"]) == "room"
+    job.tool("drill")
+    job.at_home("dig")
+    job.think(len(job.fortress.rooms) + len(job.fortress.corridors))
+    try:
+        return _dig_room(job) if digs_a_room else _dig_corridor(job)
+    except plan.InTheWay as obstacle:
+        raise Failed("blocked", str(obstacle)) from None
+
+
+def _dig_corridor(job: Job) -> Value:
+    metres = round(job.number("distance", 5, plan.SHORTEST_CORRIDOR, plan.LONGEST_CORRIDOR))
+    corridor = plan.survey_corridor(job.fortress, job.room, job.direction(), metres)
+    job.lasts(3 * metres, energy=metres)
+    plan.add_corridor(job.fortress, corridor)
+    job.realm.gain(job.fortress, 1, ore=job.room.exits[corridor.direction].metres // 2)
+    job.realm.look_around(job.fortress, job.droid)
+    return DONE
+
+
+def _dig_room(job: Job) -> Value:
+    realm, fortress = job.realm, job.fortress
+    size = round(job.number("size", 8, plan.SMALLEST_ROOM, plan.LARGEST_ROOM))
+    corridor = plan.dead_end(fortress, job.room, job.direction() if job.has("direction") else None)
+    if corridor is None:
+        raise Failed("blocked", "a room is dug at a corridor's dead end: dig the corridor first")
+    room = plan.survey_room(fortress, corridor, size)
+    job.lasts(size * size // 3, energy=size * size / 5)
+    plan.add_room(fortress, corridor, room)
+    realm.gain(fortress, size // 2, ore=size * size // 4)
+    realm.look_around(fortress, job.droid)
+    realm.lift(fortress, job.droid)
+    realm.place(fortress, job.droid, room.number)
+    return room.number
+
+
+@action
+def scan(job: Job) -> Value:
+    radar = job.word("with", ["short_radar", "long_radar"])
+    job.tool(radar)
+    job.lasts(10, energy=5)
+    fortress, here = job.fortress, job.room
+    if radar == "long_radar":
+        return make_list(
+            make_record(
+                {
+                    "fortress": number,
+                    "name": name,
+                    "level": LEVEL_NAMES[level],
+                    "rooms": rooms,
+                    "state": state,
+                }
+            )
+            for number, name, level, rooms, state in job.realm.players(fortress)[:200]
+        )
+    job.think(len(fortress.rooms))
+    reach = (CATALOGUE[radar].reach or 0) * 10
+    near = [r for r in fortress.rooms.values() if math.hypot(r.x - here.x, r.y - here.y) <= reach][
+        :MOST_SCANNED
+    ]
+    sights = [maps.sight_of(fortress, room, with_objects=False) for room in near]
+    chart = job.droid.map.get(fortress.number, {})
+    maps.learn(job.droid, fortress.number, [sight for sight in sights if sight.number not in chart])
+    return make_list(
+        describe_sight(
+            sight,
+            fortress.number,
+            droids=make_list(fortress.droids[d].colours for d in room.droids[:12]),
+        )
+        for sight, room in zip(sights, near, strict=True)
+    )

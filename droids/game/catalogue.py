@@ -1,0 +1,144 @@
+"""Every object, as one table over a few mechanisms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+NOVICE, MIDDLE, EXPERT = range(3)
+LEVEL_NAMES = ("novice", "middle", "expert")
+#: The experience at which each level begins.
+LEVEL_STARTS = (0, 100, 300)
+DROID_ORE = 40
+
+
+class Mechanism(Enum):
+    WEAPON = "weapon"  # used by `attack`
+    TRAP = "trap"  # armed by `set`
+    FIELD = "field"  # changes what is possible around it
+    SENSOR = "sensor"
+    STORE = "store"  # holds energy
+    TOOL = "tool"  # allows an action
+
+
+class Effect(Enum):
+    NONE = ""
+    BURN = "burns for 4 a second, 5 s"
+    RUST = "rusts for 2 a second, 30 s"
+    STICK = "holds fast for 10 s"
+    DISARM = "pulls every weapon to the floor"
+    DRAIN = "holds fast for 5 s and drains 40 energy"
+    SLIDE = "sends sliding into the next room"
+
+
+@dataclass(frozen=True)
+class Kind:
+    mechanism: Mechanism
+    level: int
+    #: What it costs to build. None if it cannot be built.
+    ore: int | None
+    weight: int
+    note: str = ""
+    damage: int = 0
+    #: A weapon's time for one attack.
+    ticks: int = 10
+    #: Hits everyone within so many corridors, and not just one droid. Or a radar's metres.
+    reach: int | None = None
+    effect: Effect = Effect.NONE
+    capacity: int = 0
+    hidden: bool = False
+    reusable: bool = True
+    #: A trap that a droid sets off by coming in.
+    on_entry: bool = False
+
+
+def _weapon(
+    level: int,
+    ore: int,
+    weight: int,
+    damage: int,
+    ticks: int,
+    note: str = "",
+    reach: int | None = None,
+    effect: Effect = Effect.NONE,
+    reusable: bool = True,
+) -> Kind:
+    return Kind(
+        Mechanism.WEAPON, level, ore, weight, note, damage, ticks, reach, effect, reusable=reusable
+    )
+
+
+def _trap(
+    level: int,
+    ore: int,
+    damage: int,
+    note: str = "",
+    reach: int | None = None,
+    effect: Effect = Effect.NONE,
+    hidden: bool = False,
+    reusable: bool = False,
+    on_entry: bool = True,
+) -> Kind:
+    return Kind(
+        Mechanism.TRAP, level, ore, 1, note, damage, 0, reach, effect, 0, hidden, reusable, on_entry
+    )
+
+
+TOOL, STORE, SENSOR, FIELD = Mechanism.TOOL, Mechanism.STORE, Mechanism.SENSOR, Mechanism.FIELD
+CATALOGUE = {
+    "dispenser": Kind(
+        STORE, NOVICE, None, 9, "Endless energy, for anyone. Never leaves its fortress."
+    ),
+    "drill": Kind(TOOL, NOVICE, 20, 5, "For `dig`"),
+    "teleporter": Kind(TOOL, NOVICE, 40, 4, "For `open`"),
+    "repair_kit": Kind(TOOL, NOVICE, 15, 2, "For `repair`: 10 damage a second"),
+    "pistol": _weapon(NOVICE, 10, 1, 12, 8),
+    "shotgun": _weapon(NOVICE, 18, 3, 24, 12),
+    "blunderbuss": _weapon(NOVICE, 18, 3, 14, 15, reach=0),
+    "crossbow": _weapon(NOVICE, 15, 2, 35, 20),
+    "glue": _trap(NOVICE, 5, 0, effect=Effect.STICK),
+    "magnet": _trap(NOVICE, 12, 0, effect=Effect.DISARM, reusable=True),
+    "banana_skin": _trap(NOVICE, 2, 5, effect=Effect.SLIDE),
+    "nylon_cord": _trap(NOVICE, 6, 10, hidden=True, reusable=True),
+    "matches": Kind(TOOL, NOVICE, 2, 0, "For `ignite`"),
+    "petrol": _trap(NOVICE, 8, 20, "Goes off when lit", 0, Effect.BURN, on_entry=False),
+    "rifle": _weapon(MIDDLE, 25, 3, 26, 10),
+    "heavy_rifle": _weapon(MIDDLE, 35, 5, 45, 14),
+    "machine_gun": _weapon(MIDDLE, 45, 4, 10, 3, "Fires in bursts"),
+    "grenade": _weapon(MIDDLE, 8, 1, 35, 10, "Can be thrown next door", 0, reusable=False),
+    "mine": _trap(MIDDLE, 10, 30, hidden=True),
+    "time_bomb": _trap(MIDDLE, 15, 70, "Goes off after `seconds=`", 0, on_entry=False),
+    "electromagnet": _trap(MIDDLE, 30, 0, effect=Effect.DRAIN, reusable=True),
+    "battery": Kind(STORE, MIDDLE, 15, 1, "Feeds its carrier when that runs short", capacity=200),
+    "fixed_battery": Kind(STORE, MIDDLE, 30, 8, "Serves a room from the floor", capacity=1000),
+    "missile_launcher": _weapon(EXPERT, 70, 6, 80, 18),
+    "flamethrower": _weapon(EXPERT, 55, 4, 18, 10, "Lights petrol", 0, Effect.BURN),
+    "oxidiser": _weapon(EXPERT, 40, 2, 5, 10, effect=Effect.RUST),
+    "bkg9000": _weapon(EXPERT, 300, 9, 100, 50, "Slow to charge", 0),
+    "medium_mine": _trap(EXPERT, 25, 50, reach=0, hidden=True),
+    "long_mine": _trap(EXPERT, 40, 50, reach=1, hidden=True),
+    "selective_mine": _trap(
+        EXPERT, 35, 60, "Spares its owner's colours, or hits only `colours=`", hidden=True
+    ),
+    "long_radar": Kind(
+        SENSOR, EXPERT, 50, 4, "`scan` lists the other players, their levels and rooms"
+    ),
+    "short_radar": Kind(
+        SENSOR, EXPERT, 40, 2, "`scan` maps the rooms nearby, and the colours in them", reach=50
+    ),
+    "mine_detector": Kind(
+        SENSOR, EXPERT, 30, 1, "Its carrier sees hidden traps, and steps round them"
+    ),
+    "infrared": Kind(SENSOR, EXPERT, 25, 1, "Its carrier sees in the dark"),
+    "darkener": Kind(FIELD, EXPERT, 30, 2, "Once `set`, nobody in the room sees or talks"),
+    "antioxidant": Kind(FIELD, EXPERT, 15, 1, "Its carrier does not rust"),
+    "shield": Kind(FIELD, EXPERT, 50, 2, "Stops deprogramming, and tells its carrier who tried"),
+    "deprogrammer": Kind(TOOL, EXPERT, 60, 2, "For `deprogram`, in the same room"),
+    "long_deprogrammer": Kind(TOOL, EXPERT, 120, 6, "For `deprogram`, in any room on the map"),
+}
+#: With no weapon, a droid strikes with half its strength.
+FIST_TICKS = 10
+
+
+def level_at(experience: int) -> int:
+    return sum(experience >= start for start in LEVEL_STARTS[1:])

@@ -1,0 +1,220 @@
+"""One droid doing one action: its arguments, its time, its energy, and how it can fail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NoReturn, cast
+
+from droids.game.catalogue import CATALOGUE
+from droids.game.realm import Realm
+from droids.game.state import LONGEST_NAME, Answer, Direction, Droid, Fortress, Item, Letter
+from droids.language import words
+from droids.language.compiler import compile_program
+from droids.language.errors import CompileError, RunError
+from droids.language.machine import Busy
+from droids.language.mind import Task
+from droids.language.values import Record, Value, as_number, kind_of, show
+from droids.language.words import Words, fold, nearest
+
+DONE = "done"
+ANSWER_TICKS = 50
+#: Taking in a program is slow, which also bounds what compiling one can cost the fortress.
+CHARACTERS_PER_TICK = 100
+
+
+class Failed(Exception):
+    """The action gives this word as its result, and the program goes on."""
+
+    def __init__(self, word: str, why: str) -> None:
+        self.word = word
+        self.why = why
+
+
+ACTIONS: dict[str, Callable[[Job], Value]] = {}
+
+
+def action(function: Callable[[Job], Value]) -> Callable[[Job], Value]:
+    """An action runs from its top again after each wait, and so checks everything anew."""
+    ACTIONS[function.__name__.rstrip("_")] = function
+    return function
+
+
+class Job:
+    def __init__(
+        self,
+        realm: Realm,
+        fortress: Fortress,
+        droid: Droid,
+        arguments: dict[str, Value],
+        task: Task,
+    ) -> None:
+        self.realm = realm
+        self.fortress = fortress
+        self.droid = droid
+        self.room = fortress.rooms[droid.room]
+        self.arguments = arguments
+        self.task = task
+        if task.room != droid.room:  # it has been elsewhere meanwhile, in a handler
+            task.room, task.begun, task.route = droid.room, False, []
+
+    # Time and energy
+
+    def lasts(self, ticks: int, energy: float = 0) -> None:
+        """Returns once the time has passed, and takes the energy then."""
+        self._draw(energy, really=False)
+        if not self.task.begun:
+            self.task.begun, self.task.rest = True, max(ticks - 1, 0)
+            raise Busy
+        self._draw(energy, really=True)
+
+    def again(self) -> NoReturn:
+        self.task.begun = False
+        raise Busy
+
+    def ask(self, fortress: int, letter: Letter, energy: float = 0) -> Answer | None:
+        """Returns once the answer has come, or the time for one is up."""
+        if not self.task.begun:
+            self._draw(energy, really=True)
+            self.droid.answer = None
+            self.realm.send(self.fortress, fortress, letter)
+        self.lasts(ANSWER_TICKS)
+        answer, self.droid.answer = self.droid.answer, None
+        return answer
+
+    def _draw(self, energy: float, really: bool) -> None:
+        droid = self.droid
+        batteries = [item for item in droid.items if item.kind == "battery"] if energy else []
+        if energy > droid.energy + sum(battery.charge for battery in batteries):
+            raise Failed(
+                "no_energy", f"that takes {energy:g} energy, and it has {droid.energy:.0f}"
+            )
+        if really:
+            short, droid.energy = max(energy - droid.energy, 0), max(droid.energy - energy, 0.0)
+            for battery in batteries:
+                short, battery.charge = (
+                    max(short - battery.charge, 0),
+                    max(battery.charge - short, 0.0),
+                )
+
+    def think(self, instructions: int) -> None:
+        self.droid.mind.debt += instructions
+
+    def at_home(self, deed: str) -> None:
+        if self.droid.owner != self.fortress.number:
+            raise Failed("refused", f"a droid can {deed} only in its own fortress")
+
+    # Arguments
+
+    def has(self, name: str) -> bool:
+        return self.arguments.get(name) is not None
+
+    def number(self, name: str, default: float, least: float, most: float) -> float:
+        value = as_number(self.arguments[name], name) if self.has(name) else default
+        if not least <= value <= most:
+            raise RunError(f"{name} must be from {least:g} to {most:g}, not {show(value)}")
+        return value
+
+    def room_number(self) -> int:
+        value = self.arguments.get("room")
+        value = value.fields.get("number") if isinstance(value, Record) else value
+        return max(int(as_number(value, "room")), 0)
+
+    def text(self, name: str, longest: int = LONGEST_NAME) -> str:
+        text = show(self.arguments[name]) if self.has(name) else ""
+        if len(text) > longest:
+            raise RunError(f"{name} is at most {longest} characters long")
+        return text
+
+    def room_class(self) -> str:
+        """`atelier`, "Atelier" and `workshop` are one class."""
+        return words.SYMBOLS.find(self.text("class")) or self.text("class")
+
+    def word(self, name: str, choices: Iterable[str], default: str = "") -> str:
+        value, choices = self.arguments.get(name), list(choices)
+        if value is None and default:
+            return default
+        word = words.SYMBOLS.find(value) if isinstance(value, str) else None
+        if word is None or word not in choices:
+            options = ", ".join(choices) if len(choices) < 10 else "an object's name"
+            hint = nearest(
+                show(value), Words({c: words.SYMBOLS.french[c] for c in choices}).spellings
+            )
+            raise RunError(f"{name} must be {options}, not {show(value, True)[:40]}{hint}")
+        return word
+
+    def direction(self) -> Direction:
+        return cast(Direction, self.word("direction", words.DIRECTIONS))
+
+    def program(self) -> str:
+        """Call only after `lasts(self.reading_ticks)`."""
+        source = self.arguments.get("program") or ""
+        if not isinstance(source, str):
+            raise RunError(f"program must be a text or a program block, not {kind_of(source)}")
+        try:
+            compile_program(source)
+        except CompileError as error:
+            raise RunError(f"that program has a mistake, at {error}") from None
+        return source
+
+    @property
+    def reading_ticks(self) -> int:
+        source = self.arguments.get("program")
+        return 1 + (len(source) // CHARACTERS_PER_TICK if isinstance(source, str) else 0)
+
+    def fortress_number(self, name: str = "fortress") -> int:
+        """By number or by its player's name. 0 if there is none such."""
+        value = self.arguments.get(name)
+        if not isinstance(value, str):
+            number = int(as_number(value, name))
+            return number if 0 < number < 10**12 else 0
+        known = [(self.fortress.name, self.fortress.number)]
+        known += [(player.name, player.number) for player in self.realm.players(self.fortress)]
+        return next((number for player, number in known if fold(player) == fold(value[:40])), 0)
+
+    def find_droid(self, name: str) -> Droid | None:
+        """One in sight, by its record, its name or its serial number."""
+        value = self.arguments.get(name)
+        value = value.fields.get("id") if isinstance(value, Record) else value
+        self.think(len(self.room.droids))
+        wanted = fold(value[:80]) if isinstance(value, str) else value
+        seen = self.realm.droids_seen(self.fortress, self.droid)
+        return next((d for d in seen if wanted in (d.id, d.serial, fold(d.name))), None)
+
+    def other(self, name: str = "who") -> Droid:
+        if found := self.find_droid(name):
+            return found
+        raise Failed("not_found", "no such droid is in sight")
+
+    def find_item(self, name: str, among: list[Item]) -> Item | None:
+        """By its record, by its kind, or with `weapon` the best of those."""
+        value = self.arguments.get(name)
+        self.think(len(among) // 4)
+        if isinstance(value, Record):
+            return next((item for item in among if item.id == value.fields.get("id")), None)
+        kind = self.word(name, [*CATALOGUE, "weapon"])
+        return (
+            best_weapon(among)
+            if kind == "weapon"
+            else next((i for i in among if i.kind == kind), None)
+        )
+
+    def carried(self, name: str) -> Item:
+        if found := self.find_item(name, self.droid.items):
+            return found
+        raise Failed("not_found", "it carries no such object")
+
+    def tool(self, kind: str) -> Item:
+        if found := self.realm.carries(self.droid, kind):
+            return found
+        raise Failed("not_found", f"it needs to carry a {kind}")
+
+
+def best_weapon(items: list[Item]) -> Item | None:
+    """Single-target before area weapons, which hit friends too; then by damage a second."""
+    arms = [item for item in items if CATALOGUE[item.kind].mechanism.value == "weapon"]
+
+    def merit(item: Item) -> tuple[bool, float]:
+        kind = CATALOGUE[item.kind]
+        return kind.reach is None, kind.damage / kind.ticks
+
+    return max(arms, key=merit, default=None)

@@ -1,0 +1,64 @@
+"""A droid's own map: dated sights of rooms, and the ways that it knows between them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+
+from droids.game.catalogue import CATALOGUE
+from droids.game.state import MOST_MAPPED, Droid, Fortress, Item, Room, Sight
+
+
+def is_hidden(item: Item) -> bool:
+    return item.armed and CATALOGUE[item.kind].hidden
+
+
+def sight_of(fortress: Fortress, room: Room, with_objects: bool = True) -> Sight:
+    kinds = {item.kind for item in room.items if with_objects and not is_hidden(item)}
+    place = room.x, room.y, room.size
+    return Sight(
+        room.number,
+        room.name,
+        room.kind,
+        *place,
+        dict(room.exits),
+        tuple(sorted(kinds)),
+        fortress.tick,
+    )
+
+
+def learn(droid: Droid, fortress: int, sights: Iterable[Sight]) -> int:
+    """Keep whichever sight of each room is newer. Returns how many rooms were unknown."""
+    chart, unknown = droid.map.setdefault(fortress, {}), 0
+    space = MOST_MAPPED - sum(map(len, droid.map.values()))
+    for sight in sights:
+        known = chart.get(sight.number)
+        if known is None and unknown < space:
+            chart[sight.number] = sight
+            unknown += 1
+        elif known and known.date <= sight.date:
+            chart[sight.number] = sight
+    return unknown
+
+
+def merge(droid: Droid, other: Droid) -> int:
+    return sum(learn(droid, fortress, chart.values()) for fortress, chart in other.map.items())
+
+
+def route(chart: dict[int, Sight], start: int, fits: Callable[[Sight], bool]) -> list[int] | None:
+    """The rooms on the shortest known way to one that fits, the start left out."""
+    frontier, came_from = [(0, start, 0)], {}
+    while frontier:
+        metres, number, previous = heapq.heappop(frontier)
+        if number in came_from or number not in chart:
+            continue
+        came_from[number], sight = previous, chart[number]
+        if fits(sight):
+            rooms = []
+            while number != start:
+                rooms.append(number)
+                number = came_from[number]
+            return rooms[::-1]
+        for way in sight.exits.values():
+            heapq.heappush(frontier, (metres + way.metres + sight.size, way.room, number))
+    return None

@@ -1,0 +1,242 @@
+"""A world in play: the moves that every rule is made of, and its ties to the outside."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Literal, NamedTuple, Protocol
+
+from droids.game import maps
+from droids.game.catalogue import CATALOGUE, LEVEL_NAMES, Mechanism
+from droids.game.state import Call, Door, Droid, Fortress, Item, Letter, Post, Room, World
+from droids.language.mind import Mind
+from droids.language.values import Value, make_record
+
+DESTRUCTIONS_KEPT = 1000
+FIGHT_EXPERIENCE = 15
+RAID_EXPERIENCE, RAID_ORE = 40, 60
+
+Fate = Literal["home", "died", "captured", "refused"]
+
+
+class Player(NamedTuple):
+    number: int
+    name: str
+    level: int
+    rooms: int
+    #: active, paused, saved or dead
+    state: str
+
+
+class News(NamedTuple):
+    #: call, mail, echo, error, notice or alarm
+    kind: str
+    name: str
+    text: str
+
+
+class Border(Protocol):
+    """The way to fortresses on other machines. A droid that runs here for one is a guest."""
+
+    def players(self) -> list[Player]: ...
+
+    def send(self, to: int, letter: Letter) -> None: ...
+
+    def depart(self, droid: Droid, door: Door) -> None:
+        """One that this fortress answers for goes through the door."""
+
+    def guest_took(self, droid: Droid, item: Item) -> None: ...
+
+    def guest_gave_up(self, droid: Droid, item: Item, room: int) -> None:
+        """Onto that room's floor, or with 0 to be destroyed."""
+
+    def guest_left(self, droid: Droid, fate: Fate, room: int) -> None: ...
+
+
+class Realm:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.border: Border | None = None
+        #: For the player, and no part of the game's state.
+        self.news: deque[News] = deque(maxlen=10_000)
+
+    # Who is where
+
+    def players(self, asker: Fortress) -> list[Player]:
+        """The fortresses that the asker can reach. Rivals know only the player's."""
+        world = self.world
+        if self.border:
+            return self.border.players()
+        others = [
+            f for f in world.fortresses.values() if world.own in (asker, f) and f is not asker
+        ]
+        return [
+            Player(f.number, f.name, f.level, len(f.rooms), "paused" if f.is_paused else "active")
+            for f in others
+            if f is not world.own or asker.level == f.level  # only an equal raids the player
+        ]
+
+    def border_for(self, fortress: Fortress, droid: Droid) -> Border | None:
+        return self.border if droid.id in fortress.guests else None
+
+    @staticmethod
+    def carries(droid: Droid, kind: str) -> Item | None:
+        return next((item for item in droid.items if item.kind == kind), None)
+
+    def is_blind(self, room: Room, droid: Droid) -> bool:
+        is_dark = any(item.armed and item.kind == "darkener" for item in room.items)
+        return is_dark and not self.carries(droid, "infrared")
+
+    def droids_seen(self, fortress: Fortress, droid: Droid) -> list[Droid]:
+        room = fortress.rooms[droid.room]
+        others = () if self.is_blind(room, droid) else room.droids
+        return [fortress.droids[other] for other in others if other != droid.id]
+
+    def items_seen(self, room: Room, droid: Droid) -> list[Item]:
+        if self.is_blind(room, droid):  # it can still find the switch
+            return [item for item in room.items if item.kind == "darkener"]
+        detects = self.carries(droid, "mine_detector")
+        return [item for item in room.items if detects or not maps.is_hidden(item)]
+
+    def look_around(self, fortress: Fortress, droid: Droid) -> None:
+        room = fortress.rooms[droid.room]
+        maps.learn(
+            droid, fortress.number, [maps.sight_of(fortress, room, not self.is_blind(room, droid))]
+        )
+
+    # Making and moving
+
+    def new_item(self, kind: str) -> Item:
+        return Item(self.world.new_id(), kind)
+
+    def new_droid(self, fortress: Fortress, room: int, program: str = "", name: str = "") -> Droid:
+        fortress.droids_built += 1
+        serial, side, mind = fortress.droids_built, fortress.number, Mind()
+        mind.load(program)
+        droid = Droid(
+            self.world.new_id(), serial, name or f"D{serial}", side, side, side, room, mind
+        )
+        self.place(fortress, droid, room)
+        return droid
+
+    def place(self, fortress: Fortress, droid: Droid, room: int) -> None:
+        droid.room, droid.walk = room if room in fortress.rooms else min(fortress.rooms), None
+        fortress.droids[droid.id] = droid
+        fortress.rooms[droid.room].droids.append(droid.id)
+        self.look_around(fortress, droid)
+
+    @staticmethod
+    def lift(fortress: Fortress, droid: Droid) -> None:
+        del fortress.droids[droid.id]
+        fortress.rooms[droid.room].droids.remove(droid.id)
+
+    def pick_up(self, fortress: Fortress, droid: Droid, item: Item) -> None:
+        """The item has been taken from wherever it was."""
+        item.armed, item.fuse = False, 0
+        droid.items.append(item)
+        if droid.owner != fortress.number:
+            droid.loot = [*droid.loot[-19:], item.id]
+        if border := self.border_for(fortress, droid):
+            border.guest_took(droid, item)
+
+    def put_down(self, fortress: Fortress, droid: Droid, item: Item) -> None:
+        droid.items.remove(item)
+        if border := self.border_for(fortress, droid):
+            border.guest_gave_up(droid, item, droid.room)
+        else:
+            self.lay(fortress, item, droid.room)
+
+    @staticmethod
+    def lay(fortress: Fortress, item: Item, room: int) -> None:
+        floor = fortress.rooms.get(room) or fortress.rooms[min(fortress.rooms)]
+        floor.items.append(item)
+        if item.fuse and floor.number not in fortress.ticking:
+            fortress.ticking.append(floor.number)
+
+    def use_up(self, fortress: Fortress, droid: Droid, item: Item) -> None:
+        droid.items.remove(item)
+        if border := self.border_for(fortress, droid):
+            border.guest_gave_up(droid, item, 0)
+        else:
+            self.record_destruction(fortress, item.id)
+
+    @staticmethod
+    def record_destruction(fortress: Fortress, thing: str) -> None:
+        fortress.destroyed = [*fortress.destroyed[1 - DESTRUCTIONS_KEPT :], thing]
+
+    # Telling
+
+    def send(self, sender: Fortress, to: int, letter: Letter) -> None:
+        if to in self.world.fortresses:
+            self.world.post.append(Post(sender.number, to, letter))
+        elif self.border:
+            self.border.send(to, letter)
+
+    def tell_owner(
+        self, droid: Droid, kind: Literal["call", "mail", "echo", "error"], text: str
+    ) -> None:
+        """Only its owner's own fortress ever shows or mails what a droid says."""
+        if droid.owner == self.world.number:
+            self.news.append(News(kind, droid.name, text[:1000]))
+        elif self.border:
+            self.border.send(droid.owner, Call(droid.name, text[:1000], kind))
+
+    def notice(self, side: int, text: str, kind: str = "notice") -> None:
+        if side == self.world.number:
+            self.news.append(News(kind, "", text))
+
+    # Growing
+
+    def gain(self, fortress: Fortress, experience: int, ore: int = 0) -> None:
+        before = fortress.level
+        fortress.experience += experience
+        fortress.ore += ore
+        if fortress.level > before:
+            self.notice(
+                fortress.number, f"Your fortress is now of {LEVEL_NAMES[fortress.level]} level."
+            )
+
+    def won_a_fight(self, fortress: Fortress, side: int, droid: Droid | None) -> None:
+        if side == fortress.number:
+            fortress.fights_won += 1
+            self.gain(fortress, FIGHT_EXPERIENCE)
+        elif droid:
+            droid.trophies = min(droid.trophies + 1, 20)
+
+    def came_home(self, fortress: Fortress, droid: Droid) -> None:
+        """A raid is won by coming back with a victory or with loot."""
+        loot = [item.kind for item in droid.items if item.id in droid.loot]
+        fights, droid.trophies, droid.loot = droid.trophies, 0, []
+        if fights or loot:
+            fortress.raids_won += 1
+            fortress.fights_won += fights
+            experience = RAID_EXPERIENCE + fights * FIGHT_EXPERIENCE
+            spoils = ", ".join([f"{RAID_ORE} ore", f"{experience} experience", *loot])
+            self.notice(fortress.number, f"{droid.name} has won a raid: {spoils}.")
+            self.gain(fortress, experience, RAID_ORE)
+
+
+def weapons(droid: Droid) -> list[Item]:
+    return [item for item in droid.items if CATALOGUE[item.kind].mechanism is Mechanism.WEAPON]
+
+
+def load_of(droid: Droid) -> int:
+    return sum(CATALOGUE[item.kind].weight for item in droid.items)
+
+
+def describe(droid: Droid, to: Droid) -> Value:
+    """What one droid can see of another."""
+    return make_record(
+        {
+            "id": droid.id,
+            "name": droid.name,
+            "serial": droid.serial,
+            "class": droid.kind,
+            "colours": droid.colours,
+            "friend": droid.colours == to.owner,
+            "energy": round(droid.energy),
+            "strength": droid.strength,
+            "damage": droid.damage,
+            "armed": bool(weapons(droid)),
+            "surrendered": "surrendered" in droid.conditions,
+        }
+    )

@@ -1,0 +1,285 @@
+"""Everything that a game consists of. A save is this, encoded. Decoding checks the limits."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from droids.game.catalogue import level_at
+from droids.language.mind import Count, Line, Mind, Source
+from droids.language.values import Value
+
+TICKS_PER_SECOND = 10
+FULL_ENERGY = 100
+WRECKED = 100
+MOST_ROOMS = 500
+MOST_DROIDS = 1200
+MOST_MAPPED = 2000
+MOST_CARRIED = 20
+MOST_MESSAGES = 16
+LONGEST_NAME = 32
+
+Name = Annotated[str, Meta(max_length=LONGEST_NAME)]
+#: Of a droid, an object or a door. No two are ever the same, on any machine.
+Id = Annotated[str, Meta(min_length=1, max_length=64)]
+#: A fortress's number.
+Number = Annotated[int, Meta(ge=0, lt=10**12)]
+#: In decimetres, with y growing southwards.
+Coordinate = Annotated[int, Meta(ge=-(10**7), le=10**7)]
+Metres = Annotated[int, Meta(ge=0, le=200)]
+Ticks = Annotated[int, Meta(ge=0, le=10**7)]
+Direction = Literal["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
+
+
+class Item(Struct, omit_defaults=True):
+    id: Id
+    kind: Name
+    charge: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    armed: bool = False
+    fuse: Ticks = 0
+    #: Whose trap it is, and the only colours that it hits, if it is choosy.
+    setter: Number = 0
+    target: Number = 0
+
+
+class Exit(Struct, frozen=True, array_like=True):
+    #: 0 for a dead end.
+    room: Count
+    metres: Metres
+
+
+class Sight(Struct, frozen=True):
+    """A room as a droid once saw it."""
+
+    number: Count
+    name: Name
+    kind: Name
+    x: Coordinate
+    y: Coordinate
+    size: Metres
+    exits: dict[Direction, Exit]
+    objects: Annotated[tuple[Name, ...], Meta(max_length=64)]
+    #: By that fortress's own clock, so any two sights of a room compare.
+    date: Count
+
+
+class Message(Struct, frozen=True):
+    author: Name
+    colours: Number
+    value: Value
+    program: Source
+
+
+class Room(Struct):
+    number: Count
+    x: Coordinate
+    y: Coordinate
+    size: Metres
+    name: Name = ""
+    kind: Name = ""
+    exits: dict[Direction, Exit] = {}
+    items: list[Item] = []
+    droids: list[Id] = []
+    messages: Annotated[list[Message], Meta(max_length=MOST_MESSAGES)] = []
+
+
+class Corridor(Struct):
+    origin: Count
+    direction: Direction
+    start: tuple[Coordinate, Coordinate]
+    end: tuple[Coordinate, Coordinate]
+    #: 0 while it is a dead end.
+    leads_to: Count = 0
+
+
+class Sleeper(Struct):
+    owner: Number
+    program: Source
+    word: Line
+    #: Ticks left in enemy hands until it wakes by itself. 0 for never.
+    alarm: Ticks
+
+
+class Answer(Struct, tag=True):
+    """What came back from another fortress, for the action that is waiting."""
+
+    droid: Id
+    result: Name
+    sight: Sight | None = None
+    #: The colours of the droids in that room.
+    colours: Annotated[list[Number], Meta(max_length=64)] = []
+
+
+class Droid(Struct, omit_defaults=True):
+    id: Id
+    serial: Count
+    name: Name
+    #: Whose side it is on; whose side it seems to be on; and which fortress answers for it.
+    owner: Number
+    colours: Number
+    home: Number
+    room: Count
+    mind: Mind
+    kind: Name = ""
+    energy: Annotated[float, Meta(ge=0, le=FULL_ENERGY)] = 100.0
+    strength: Annotated[int, Meta(ge=1, le=20)] = 10
+    damage: Annotated[int, Meta(ge=0, lt=WRECKED)] = 0
+    items: Annotated[list[Item], Meta(max_length=2 * MOST_CARRIED)] = []
+    map: dict[Number, dict[Count, Sight]] = {}
+    sleeper: Sleeper | None = None
+    is_secretive: bool = False
+    #: Ticks left of each condition.
+    conditions: dict[Literal["surrendered", "stuck", "mended", "burning", "rusting"], Ticks] = {}
+    was_low: bool = False
+    #: Fights won and objects taken abroad, to be honoured at home.
+    trophies: Annotated[int, Meta(ge=0, le=20)] = 0
+    loot: Annotated[list[Id], Meta(max_length=2 * MOST_CARRIED)] = []
+    players_seen: Annotated[list[Number], Meta(max_length=1000)] = []
+    #: For the picture: the room that it is walking to, and the ticks of leaving and arriving.
+    walk: tuple[Count, Count, Count] | None = None
+    #: Why its last action failed.
+    why: Line = ""
+    answer: Answer | None = None
+
+
+class Door(Struct):
+    """One end of a teleporter's channel. Both ends have the same name."""
+
+    name: Id
+    room: Count
+    to_fortress: Number
+    to_room: Count
+    #: The teleporter that holds it open, at the end that has one.
+    machine: Id | None = None
+    free_at: Count = 0
+
+
+class Away(Struct):
+    """The frozen copy of a droid that runs on another machine."""
+
+    droid: Droid
+    host: Number
+    epoch: Count
+    #: The room that it aims for there.
+    room: Count
+
+
+class Guest(Struct):
+    """What a host knows of a droid that runs here for another machine."""
+
+    epoch: Count
+    #: The droid, while it has no lease: out of every room, and so untouchable.
+    frozen: Droid | None = None
+    #: Its room's enemies, their strength and their best weapon's level when it froze.
+    threat: tuple[Count, Count, Count] | None = None
+
+
+class Fortress(Struct):
+    number: Number
+    name: Name
+    rooms: Annotated[dict[Count, Room], Meta(min_length=1, max_length=MOST_ROOMS)]
+    corridors: Annotated[list[Corridor], Meta(max_length=8 * MOST_ROOMS)] = []
+    droids: Annotated[dict[Id, Droid], Meta(max_length=2 * MOST_DROIDS)] = {}
+    doors: list[Door] = []
+    #: The rooms in which a bomb may be ticking.
+    ticking: list[Count] = []
+    tick: Count = 0
+    is_paused: bool = False
+    ore: Count = 0
+    experience: Count = 0
+    droids_built: Count = 0
+    fights_won: Count = 0
+    raids_won: Count = 0
+    has_teleported: bool = False
+    #: The latest droids and objects to have been destroyed.
+    destroyed: list[Id] = []
+    abroad: dict[Id, Away] = {}
+    guests: dict[Id, Guest] = {}
+
+    @property
+    def level(self) -> int:
+        return level_at(self.experience)
+
+
+class Knock(Struct, tag=True):
+    """Open a door there: on this room, or with 0 on any."""
+
+    droid: Id
+    door: Id
+    room: Count
+    from_room: Count
+
+
+class Peek(Struct, tag=True):
+    droid: Id
+    door: Id
+    room: Count
+
+
+class Shut(Struct, tag=True):
+    door: Id
+
+
+class Zap(Struct, tag=True):
+    droid: Id
+    attacker: Name
+    from_room: Count
+    room: Count
+    victim: Name
+
+
+class Call(Struct, tag=True):
+    """A droid abroad speaks to its player."""
+
+    name: Name
+    text: Annotated[str, Meta(max_length=1000)]
+    kind: Literal["call", "mail", "echo", "error"]
+
+
+class Order(Struct, tag=True):
+    """A player speaks to their droid abroad."""
+
+    droid: Id
+    kind: Literal["order", "program", "stop", "recall"]
+    source: Source = ""
+
+
+Letter = Knock | Peek | Shut | Zap | Call | Order | Answer
+
+
+class Post(Struct):
+    sender: Number
+    to: Number
+    letter: Letter
+
+
+class World(Struct):
+    """One player's fortress, and the computer's."""
+
+    number: Number
+    fortresses: Annotated[dict[Number, Fortress], Meta(max_length=8)]
+    dice: Annotated[int, Meta(ge=0, le=2**63 - 1)]
+    post: list[Post] = []
+    #: Part of each new id. It is drawn anew each time that a save is opened, since an old
+    #: save would otherwise hand out ids that have already gone abroad.
+    life: Count = 0
+    ids_made: Count = 0
+    #: How much of the journal this state has taken in.
+    journal_length: Count = 0
+    key: bytes = b""
+    #: The file that each droid's program came from.
+    files: dict[Id, Annotated[str, Meta(max_length=4096)]] = {}
+
+    @property
+    def own(self) -> Fortress:
+        return self.fortresses[self.number]
+
+    def new_id(self) -> str:
+        self.ids_made += 1
+        return f"{self.number}.{self.life}.{self.ids_made}"
+
+    def roll(self, sides: int) -> int:
+        """From 0 to sides - 1, by a congruential generator, whose state is one number."""
+        self.dice = (self.dice * 6364136223846793005 + 1442695040888963407) % 2**63
+        return (self.dice >> 11) * sides >> 52

@@ -1,0 +1,1 @@
+"""The droid language: its words, its compiler, and a machine that can stop anywhere."""

@@ -1,0 +1,17 @@
+"""What can be wrong with a program."""
+
+from __future__ import annotations
+
+
+class CompileError(Exception):
+    def __init__(self, cause: str, line: int, column: int, unfinished: bool = False) -> None:
+        super().__init__(f"{line}:{column}: {cause}")
+        self.cause = cause
+        self.line = line
+        self.column = column
+        #: A block is still open, so at the prompt more lines may follow.
+        self.unfinished = unfinished
+
+
+class RunError(Exception):
+    """Stops one droid's program. The machine adds the line."""

@@ -1,0 +1,165 @@
+"""The operators, and the functions that need no fortress."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from droids.language.errors import RunError
+from droids.language.values import (
+    LARGEST_VALUE,
+    List,
+    Record,
+    Value,
+    as_number,
+    as_whole,
+    checked,
+    is_true,
+    kind_of,
+    make_list,
+    make_record,
+    show,
+)
+from droids.language.words import field_name
+
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+}
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def calculate(symbol: str, left: Value, right: Value) -> Value:
+    if symbol == "+" and isinstance(left, List) and isinstance(right, List):
+        return make_list(left.items + right.items)
+    if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
+        return checked(show(left) + show(right))
+    if not (isinstance(left, (int, float)) and isinstance(right, (int, float))):
+        raise RunError(f"{symbol} cannot be used on {kind_of(left)} and {kind_of(right)}")
+    if symbol in "/%" and not right:
+        raise RunError("division by zero")
+    return checked(ARITHMETIC[symbol](left, right))
+
+
+def compare(symbol: str, left: Value, right: Value) -> bool:
+    try:
+        return COMPARISONS[symbol](left, right)
+    except TypeError:
+        raise RunError(f"{symbol} cannot compare {kind_of(left)} with {kind_of(right)}") from None
+
+
+def _sequence(value: Value, what: str) -> tuple[Value, ...] | str:
+    if not isinstance(value, (List, str)):
+        raise RunError(f"{what} needs a list or a text, not {kind_of(value)}")
+    return value if isinstance(value, str) else value.items
+
+
+def _place(length: int, index: Value) -> int:
+    """Places count from 1, and from -1 at the end."""
+    place = as_whole(index, "a place in a list")
+    if not 1 <= abs(place) <= length:
+        raise RunError(f"there is no place {place}: the length is {length}, and the first is 1")
+    return place - 1 if place > 0 else length + place
+
+
+def _field(key: Value) -> str:
+    return field_name(show(key)[:41])
+
+
+def _get(whole: Value, key: Value) -> Value:
+    if isinstance(whole, Record):
+        return whole.fields.get(_field(key))
+    if isinstance(key, str):
+        got = f'"{whole[:30]}"' if isinstance(whole, str) else kind_of(whole)
+        raise RunError(f"{got} has no field {key[:40]!r}: only a record has fields")
+    items = _sequence(whole, "[ ]")
+    return items[_place(len(items), key)]
+
+
+def _put(whole: Value, key: Value, value: Value) -> Value:
+    if isinstance(whole, Record):
+        return make_record({**whole.fields, _field(key): value})
+    if not isinstance(whole, List):
+        raise RunError(f"only a list or a record has parts to set, not {kind_of(whole)}")
+    at = _place(len(whole.items), key)
+    return make_list((*whole.items[:at], value, *whole.items[at + 1 :]))
+
+
+def _length(value: Value) -> Value:
+    return len(value.fields if isinstance(value, Record) else _sequence(value, "this"))
+
+
+def _range(first: Value, last: Value = None) -> Value:
+    low, high = (1, first) if last is None else (as_whole(first, "range"), last)
+    return make_list(range(low, min(as_whole(high, "range"), low + LARGEST_VALUE) + 1))
+
+
+def _contains(whole: Value, part: Value) -> Value:
+    if isinstance(whole, Record):
+        return _field(part) in whole.fields
+    items = _sequence(whole, "contains")
+    return show(part) in items if isinstance(items, str) else part in items
+
+
+def _without(whole: Value, part: Value) -> Value:
+    if isinstance(whole, Record):
+        gone = _field(part)
+        return make_record({name: value for name, value in whole.fields.items() if name != gone})
+    return make_list(item for item in _sequence(whole, "without") if item != part)
+
+
+def _slice(whole: Value, first: Value, last: Value) -> Value:
+    start, end = max(as_whole(first, "slice"), 1), max(as_whole(last, "slice"), 0)
+    part = _sequence(whole, "slice")[start - 1 : end]
+    return part if isinstance(part, str) else make_list(part)
+
+
+def _fields(record: Value) -> Value:
+    if not isinstance(record, Record):
+        raise RunError(f"fields needs a record, not {kind_of(record)}")
+    return make_list(record.fields)
+
+
+def _number(text: Value) -> Value:
+    found = re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", show(text).strip())
+    return found and (float(found[0]) if found[1] else int(found[0]))
+
+
+#: Those with a space in their name are the compiler's own.
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "a list": lambda *items: make_list(items),
+    "a record": lambda *pairs: make_record(dict(zip(pairs[::2], pairs[1::2], strict=True))),
+    "get part": _get,
+    "put part": _put,
+    "to loop": lambda value: _fields(value) if isinstance(value, Record) else value,
+    "to whole": lambda value: as_whole(value, "range"),
+    "not true": lambda value: not is_true(value),
+    "length": _length,
+    "range": _range,
+    "contains": _contains,
+    "without": _without,
+    "slice": _slice,
+    "fields": _fields,
+    "text": show,
+    "number": _number,
+    "round": lambda value: math.floor(as_number(value, "round's value") + 0.5),
+    "floor": lambda value: math.floor(as_number(value, "floor's value")),
+    "abs": lambda value: abs(as_number(value, "abs's value")),
+    "min": lambda a, b: a if compare("<=", a, b) else b,
+    "max": lambda a, b: a if compare(">=", a, b) else b,
+}
+#: These take no longer for a large value, and are not charged for its size.
+INSTANT = {"get part", "length", "not true"}

@@ -1,0 +1,148 @@
+"""The whole state of a running program, as plain data that can be saved or sent."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from droids.language.code import Instruction, Op, Unit
+from droids.language.compiler import compile_order, compile_program
+from droids.language.errors import RunError
+from droids.language.values import Value, make_record, size_of, verify
+
+MOST_FRAMES = 48
+MOST_CELLS = 16_000
+MOST_EVENTS = 8
+MOST_ORDERS = 16
+LARGEST_EVENT = 1200
+
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Line = Annotated[str, Meta(max_length=300)]
+Source = Annotated[str, Meta(max_length=64_000)]
+
+
+class Task(Struct, omit_defaults=True):
+    """How far an action that takes time has got."""
+
+    room: Count = 0
+    begun: bool = False
+    #: Ticks until the action next needs to run.
+    rest: Count = 0
+    route: Annotated[list[Count], Meta(max_length=2000)] = []
+
+
+class Frame(Struct, omit_defaults=True):
+    #: The name of a unit of the program; or, for an order, its text.
+    unit: Source
+    registers: list[Value]
+    at: Count = 0
+    is_order: bool = False
+    #: Whether the values of its lines are shown to the player.
+    echoes: bool = False
+    #: The caller's register for the result. None for a handler or an order, which interrupts.
+    into: Count | None = None
+    task: Task | None = None
+
+
+class Mind(Struct):
+    source: Source = ""
+    #: The first is the main unit's. It stays when the program has ended, for its variables.
+    frames: Annotated[list[Frame], Meta(max_length=MOST_FRAMES)] = []
+    has_ended: bool = True
+    #: Stopped by `stop` or by an error, so that not even handlers run.
+    is_halted: bool = False
+    error: Line = ""
+    #: The droid's data, the actions' last results, and the variables of orders.
+    named: Annotated[dict[Line, Value], Meta(max_length=200)] = {}
+    events: Annotated[list[tuple[Line, Value]], Meta(max_length=MOST_EVENTS)] = []
+    orders: Annotated[list[Source], Meta(max_length=MOST_ORDERS)] = []
+    #: Instructions used beyond the last tick's budget.
+    debt: Count = 0
+    ticks_since_acting: Count = 0
+
+    def unit_of(self, frame: Frame) -> Unit:
+        if frame.is_order:
+            return compile_order(self.source, frame.unit)
+        return compile_program(self.source).units[frame.unit]
+
+    @property
+    def is_running(self) -> bool:
+        return len(self.frames) > 1 or not self.has_ended
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.is_running or self.events or self.orders)
+
+    @property
+    def instruction(self) -> Instruction:
+        return self.unit_of(self.frames[-1]).code[self.frames[-1].at]
+
+    def values(self) -> Iterator[Value]:
+        return itertools.chain(self.named.values(), *(frame.registers for frame in self.frames))
+
+    def load(self, source: str) -> None:
+        """Start a program from its top. Only the droid's data carries over."""
+        self.frames = [Frame("", list(compile_program(source).units[""].registers))]
+        self.source, self.error, self.has_ended, self.is_halted = source, "", not source, False
+        self.named = {"data:": self.named.get("data:", make_record({}))}
+        self.events, self.ticks_since_acting = [], 0
+
+    def halt(self, error: str = "") -> None:
+        del self.frames[1:]
+        self.frames[0].task = None
+        self.has_ended = self.is_halted = True
+        self.events, self.error = [], error[:300]
+
+    def notify(self, event: str, details: Value) -> None:
+        """Queue an event, if there is a handler. Only messages pile up."""
+        if self.is_halted or f"on {event}" not in compile_program(self.source).units:
+            return
+        if event != "message":
+            self.events = [each for each in self.events if each[0] != event]
+        if len(self.events) < MOST_EVENTS:
+            self.events.append((event, details))
+
+    def push(self, frame: Frame) -> None:
+        if len(self.frames) >= MOST_FRAMES:
+            raise RunError(
+                f"calls go at most {MOST_FRAMES} deep; is there a recursion with no end?"
+            )
+        self.frames.append(frame)
+
+    def complete(self, result: Value) -> None:
+        """Give the action that is under way its result."""
+        if self.is_running and (instruction := self.instruction).op is Op.ACT:
+            frame = self.frames[-1]
+            frame.registers[instruction.into] = self.named[instruction.detail[0] + ":"] = result
+            frame.at, frame.task = frame.at + 1, None
+
+    def verify(self) -> None:
+        """For a mind from a file or the network. Raises CompileError or RunError."""
+        units = compile_program(self.source).units
+        if (
+            not self.frames
+            or self.frames[0].unit
+            or self.frames[0].is_order
+            or self.frames[0].into is not None
+        ):
+            raise RunError("a program's main part is missing")
+        if sum(len(frame.unit) for frame in self.frames) + sum(map(len, self.orders)) > 128_000:
+            raise RunError("a droid's orders are too long")
+        for caller, frame in zip([self.frames[0], *self.frames], self.frames, strict=False):
+            if not (frame.is_order or frame.unit in units):
+                raise RunError("a running function is not in the program")
+            unit = self.unit_of(frame)
+            fits = frame.at < len(unit.code) and len(frame.registers) == len(unit.registers)
+            if not fits or (frame.into or 0) >= len(caller.registers):
+                raise RunError("a running function does not fit its program")
+        if any(
+            f"on {event}" not in units or size_of(v) > LARGEST_EVENT for event, v in self.events
+        ):
+            raise RunError("an event does not fit the program")
+        if sum(map(size_of, self.values())) > 2 * MOST_CELLS:
+            raise RunError("a program holds more than its memory")
+        for value in (*self.values(), *(details for _, details in self.events)):
+            verify(value)

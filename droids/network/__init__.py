@@ -1,0 +1,1 @@
+"""Playing with others: ordering over UDP, masters, and moving droids between machines."""

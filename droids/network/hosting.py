@@ -1,0 +1,204 @@
+"""The host's side of a visit: a guest runs only while it holds a lease from its home."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from droids import picture
+from droids.game import doors
+from droids.game.catalogue import CATALOGUE
+from droids.game.checking import Unsound
+from droids.game.realm import Fate, Realm, weapons
+from droids.game.state import Droid, Fortress, Guest, Item
+from droids.network.messages import End, Glimpse, Grant, Renew, Transfer, Visit, Void
+from droids.network.transfers import Send, Transfers, ours, vet
+from droids.network.visits import LEASE_SECONDS
+
+MOST_GUESTS, MOST_FROM_ONE = 32, 8
+
+
+def _threat(fortress: Fortress, guest: Droid) -> tuple[int, int, int]:
+    present = fortress.rooms[guest.room].droids if guest.room in fortress.rooms else []
+    enemies = [
+        d
+        for d in map(fortress.droids.__getitem__, present)
+        if d.owner != guest.owner and d.id not in fortress.guests
+    ]
+    levels = [CATALOGUE[item.kind].level + 1 for enemy in enemies for item in weapons(enemy)]
+    return len(enemies), sum(enemy.strength for enemy in enemies), max(levels, default=0)
+
+
+def _freeze(realm: Realm, droid: Droid) -> None:
+    own = realm.world.own
+    own.guests[droid.id].threat, own.guests[droid.id].frozen = _threat(own, droid), droid
+    realm.lift(own, droid)
+
+
+def freeze_all(realm: Realm) -> None:
+    """No lease outlasts the process that held it."""
+    own = realm.world.own
+    for name in [name for name in own.guests if name in own.droids]:
+        _freeze(realm, own.droids[name])
+
+
+@dataclass
+class _Stay:
+    lease_ends: float = -math.inf
+    given_up: list[tuple[Item, int]] = field(default_factory=list)
+
+
+class Hosting:
+    def __init__(self, realm: Realm, transfers: Transfers, send: Send) -> None:
+        self._realm = realm
+        self._own = realm.world.own
+        self._transfers = transfers
+        self._send = send
+        self._stays: dict[str, _Stay] = defaultdict(_Stay)
+        #: By the guest's home and id, until the home says that the visit is void.
+        self._ended: dict[tuple[int, str], End] = {}
+
+    @property
+    def are_settled(self) -> bool:
+        arriving = any(guest.frozen and not guest.threat for guest in self._own.guests.values())
+        return not (arriving or self._ended or any(stay.given_up for stay in self._stays.values()))
+
+    def _droid(self, name: str) -> Droid:
+        return self._own.guests[name].frozen or self._own.droids[name]
+
+    def _find(self, sender: int, name: str, epoch: int) -> Droid | None:
+        guest = self._own.guests.get(name)
+        return (
+            self._droid(name)
+            if guest and (self._droid(name).home, guest.epoch) == (sender, epoch)
+            else None
+        )
+
+    # Leases
+
+    def check_leases(self, now: float) -> None:
+        """Before every tick."""
+        for name in self._own.guests:
+            if name in self._own.droids and now >= self._stays[name].lease_ends:
+                _freeze(self._realm, self._own.droids[name])
+
+    def freeze(self, home: int, now: float) -> None:
+        for name in self._own.guests:
+            if self._droid(name).home == home:
+                self._stays[name].lease_ends = now
+        self.check_leases(now)
+
+    def attend(self, now: float) -> None:
+        for name in self._own.guests:
+            self._ask_for_a_lease(name, now)
+        for (home, _), end in self._ended.items():
+            self._send(home, end)
+
+    def _ask_for_a_lease(self, name: str, now: float) -> None:
+        realm, droid, glimpse = self._realm, self._droid(name), None
+        if name in self._own.droids:
+            glimpse = Glimpse(
+                picture.inspect(self._own, droid), picture.plan_seen_by(realm, self._own, droid)
+            )
+        epoch, given_up = self._own.guests[name].epoch, self._stays[name].given_up[:200]
+        self._send(droid.home, Renew(name, epoch, realm.world.life, now, given_up, glimpse))
+
+    def granted(self, sender: int, grant: Grant, now: float) -> None:
+        droid = self._find(sender, grant.droid, grant.epoch)
+        # Timed from our own request, so a grant that was slow in coming is worth less.
+        if (
+            droid is None
+            or grant.life != self._realm.world.life
+            or not now - LEASE_SECONDS < grant.asked_at <= now
+        ):
+            return
+        stay, guest = self._stays[droid.id], self._own.guests[droid.id]
+        stay.lease_ends = max(stay.lease_ends, grant.asked_at + LEASE_SECONDS)
+        theirs = {*grant.cargo, *self._transfers.in_doubt()}
+        stay.given_up = [(item, room) for item, room in stay.given_up if item.id in theirs]
+        if guest.frozen:
+            # Out of an old save, it may hold what it has long since parted with.
+            theirs -= ours(self._realm)
+            droid.items = [item for item in droid.items if item.id in theirs]
+            self._thaw(guest, droid)
+
+    def _thaw(self, guest: Guest, droid: Droid) -> None:
+        realm, own, before = self._realm, self._own, guest.threat
+        guest.frozen = guest.threat = None
+        if before is None:
+            doors.arrive(realm, own, droid, droid.room, "done")
+        elif all(now <= then for now, then in zip(_threat(own, droid), before, strict=True)):
+            realm.place(own, droid, droid.room)
+        else:
+            droid.mind.halt(
+                "it came home, since its room had grown more dangerous while it was frozen"
+            )
+            self.left(droid, "home", 0)
+
+    # Coming and going
+
+    def admit(self, sender: int, visit: Visit, now: float) -> None:
+        own, droid = self._own, visit.droid
+        ended, earlier = self._ended.get((sender, droid.id)), own.guests.get(droid.id)
+        if any(each and each.epoch >= visit.epoch for each in (ended, earlier)):
+            return
+        if earlier:
+            self.voided(sender, Void(droid.id, earlier.epoch))
+        if self._is_welcome(sender, visit):
+            droid.room, droid.walk, droid.answer = visit.room, None, None
+            own.guests[droid.id] = Guest(visit.epoch, frozen=droid)
+            self._ask_for_a_lease(droid.id, now)
+        elif len(self._ended) < 4 * MOST_GUESTS:
+            self._end(sender, End(visit.epoch, self._realm.world.life, droid, "refused", 0, []))
+
+    def _is_welcome(self, sender: int, visit: Visit) -> bool:
+        own, droid = self._own, visit.droid
+        homes = [self._droid(name).home for name in own.guests]
+        has_door = any((door.to_fortress, door.room) == (sender, visit.room) for door in own.doors)
+        if (
+            len(homes) >= MOST_GUESTS
+            or homes.count(sender) >= MOST_FROM_ONE
+            or droid.id in own.guests
+        ):
+            return False
+        try:
+            vet(self._realm, droid)
+        except Unsound:
+            return False
+        return has_door and droid.owner == droid.home == sender
+
+    def left(self, droid: Droid, fate: Fate, room: int) -> None:
+        """The droid is already out of its room."""
+        epoch, stay = self._own.guests.pop(droid.id).epoch, self._stays.pop(droid.id, _Stay())
+        self._end(
+            droid.home, End(epoch, self._realm.world.life, droid, fate, room, stay.given_up[:200])
+        )
+
+    def _end(self, home: int, end: End) -> None:
+        self._ended[home, end.droid.id] = end
+        self._send(home, end)
+
+    def voided(self, sender: int, void: Void) -> None:
+        if (end := self._ended.get((sender, void.droid))) and end.epoch == void.epoch:
+            del self._ended[sender, void.droid]
+        if droid := self._find(sender, void.droid, void.epoch):
+            if droid.id in self._own.droids:
+                self._realm.lift(self._own, droid)
+            del self._own.guests[droid.id]
+            self._stays.pop(droid.id, None)
+
+    # What guests take and leave
+
+    def took(self, droid: Droid, item: Item) -> None:
+        holder = droid.id, self._own.guests[droid.id].epoch
+        self._transfers.hand_over(droid.home, 0, [item], holder=holder)
+
+    def gave_up(self, droid: Droid, item: Item, room: int, now: float) -> None:
+        self._stays[droid.id].given_up.append((item, room))
+        self._ask_for_a_lease(droid.id, now)
+
+    def delivered(self, transfer: Transfer) -> None:
+        arrived = {item.id for item in transfer.items}
+        for stay in self._stays.values():
+            stay.given_up = [(item, room) for item, room in stay.given_up if item.id not in arrived]

@@ -1,0 +1,97 @@
+"""The journal on the disk, beside the save. Holding it locked is what lets a fortress run."""
+
+from __future__ import annotations
+
+import os
+import struct
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from droids import saving
+from droids.game.state import World
+from net.cli import Failure
+
+HEADER = b"net-droids-journal 1\n"
+_FRAME = struct.Struct(">III")  # a record's length, the sum of that length, and the record's sum
+
+
+def _path(save: Path, number: int) -> Path:
+    """By the fortress's number, so that every save of it in this folder finds the same one."""
+    return save.resolve().with_name(f"{number}.journal")
+
+
+def create(save: Path, number: int) -> None:
+    saving.write_privately(_path(save, number), HEADER)
+
+
+def _sum_of(length: int) -> int:
+    return zlib.crc32(length.to_bytes(4, "big"))
+
+
+class JournalFile:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def records(self) -> Iterator[bytes]:
+        """Raises ValueError if it is damaged. A last record cut short was never acted on."""
+        file = self._file
+        file.seek(0)
+        if file.read(len(HEADER)) != HEADER:
+            raise ValueError("is of another format")
+        end = file.tell()
+        while len(frame := file.read(_FRAME.size)) == _FRAME.size:
+            length, length_sum, record_sum = _FRAME.unpack(frame)
+            record = file.read(length) if length_sum == _sum_of(length) else None
+            if record is not None and len(record) < length:
+                break
+            if record is None or zlib.crc32(record) != record_sum:
+                raise ValueError("is damaged")
+            end = file.tell()
+            yield record
+        file.seek(end)
+        file.truncate()
+
+    def append(self, record: bytes) -> None:
+        try:
+            self._file.write(
+                _FRAME.pack(len(record), _sum_of(len(record)), zlib.crc32(record)) + record
+            )
+            self._file.flush()
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise Failure(f"cannot write the journal {self._file.name}: {error.strerror}") from None
+
+
+def _lock(file: BinaryIO) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def open_for(save: Path, world: World, resources: ExitStack) -> tuple[JournalFile | None, str]:
+    """The journal, or else why there is none to go by."""
+    path = _path(save, world.number)
+    try:
+        file = resources.enter_context(path.open("r+b"))
+    except OSError as error:
+        return None, f"its journal, {path}, cannot be opened ({error.strerror})"
+    try:
+        _lock(file)
+    except OSError:
+        resources.close()
+        raise Failure(f"the fortress of {save} is already running") from None
+    try:
+        if sum(1 for _ in JournalFile(file).records()) < world.journal_length:
+            raise ValueError("is older than the save")
+    except ValueError as fault:
+        return None, f"its journal, {path}, {fault}"
+    return JournalFile(file), ""

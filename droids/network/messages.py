@@ -1,0 +1,160 @@
+"""What is said over a link, and between fortresses inside parcels. All of it is MessagePack."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from droids.game.realm import Fate
+from droids.game.state import Droid, Id, Item, Letter, Name, Number
+from droids.language.mind import Count
+from droids.picture import Inspection, Plan
+
+MOST_PLAYERS = 1000
+MOST_HOPS = 16
+
+State = Literal["active", "paused", "saved", "dead"]
+T = TypeVar("T")
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    number: Number
+    name: Name
+    level: Annotated[int, Meta(ge=0, le=2)]
+    #: Rounded up to a multiple of five.
+    rooms: Annotated[int, Meta(ge=0, le=500)]
+    state: State
+
+
+Entries = Annotated[list[Entry], Meta(max_length=MOST_PLAYERS)]
+
+
+class Here(Struct, tag=True):
+    """A fortress to its master, on joining and on every change."""
+
+    entry: Entry
+
+
+class Roster(Struct, tag=True):
+    """A master to its fortresses: everyone at first, and then those who have changed."""
+
+    entries: Entries
+
+
+class Advert(Struct, tag=True):
+    """A master to all masters: whom it is linked to, and who plays at it."""
+
+    master: Number
+    sequence: Count
+    neighbours: Annotated[list[Number], Meta(max_length=64)]
+    entries: Entries
+
+
+class Parcel(Struct, tag=True):
+    to: Number
+    content: bytes
+    #: Filled in by the sender's master, which knows the sender for certain.
+    sender: Number = 0
+    hops: Annotated[int, Meta(ge=0, le=MOST_HOPS)] = 0
+
+
+OverALink = Here | Roster | Advert | Parcel
+
+
+class Transfer(Struct, tag=True):
+    """These now belong to the receiver. Sent again and again, until confirmed."""
+
+    #: Its place in the sender's journal.
+    number: Count
+    items: Annotated[list[Item], Meta(max_length=40)]
+    room: Count
+    droid: Droid | None = None
+    #: The receiver's droid, and its visit, that has taken the items.
+    holder: tuple[Id, Count] | None = None
+
+
+class Confirm(Struct, tag=True):
+    number: Count
+
+
+class Visit(Struct, tag=True):
+    epoch: Count
+    droid: Droid
+    room: Count
+
+
+class Glimpse(Struct):
+    inspection: Inspection
+    plan: Plan
+
+
+#: The objects that a guest has let go of, each with the room that it goes to, or 0 if used up.
+GivenUp = Annotated[list[tuple[Item, Count]], Meta(max_length=200)]
+
+
+class Renew(Struct, tag=True):
+    droid: Id
+    epoch: Count
+    #: Tells one run of the host from another.
+    life: Count
+    #: The host's own clock, which comes back in the grant.
+    asked_at: float
+    given_up: GivenUp
+    glimpse: Glimpse | None
+
+
+class Grant(Struct, tag=True):
+    droid: Id
+    epoch: Count
+    life: Count
+    asked_at: float
+    cargo: Annotated[list[Id], Meta(max_length=40)]
+
+
+class End(Struct, tag=True):
+    """The host has stopped the guest for good. Sent until the visit is void."""
+
+    epoch: Count
+    life: Count
+    droid: Droid
+    fate: Fate
+    room: Count
+    given_up: GivenUp
+
+
+class Void(Struct, tag=True):
+    droid: Id
+    epoch: Count
+
+
+class Freeze(Struct, tag=True):
+    """The sender has saved alone and is stopping."""
+
+
+class Cut(Struct, tag=True):
+    number: Count
+    step: Literal["halt", "ready", "save"]
+
+
+InAParcel = Transfer | Confirm | Visit | Renew | Grant | End | Void | Freeze | Cut | Letter
+
+encode = msgspec.msgpack.Encoder().encode
+_OVER_A_LINK: msgspec.msgpack.Decoder[OverALink] = msgspec.msgpack.Decoder(OverALink)
+_IN_A_PARCEL: msgspec.msgpack.Decoder[InAParcel] = msgspec.msgpack.Decoder(InAParcel)
+
+
+def _decode(decoder: msgspec.msgpack.Decoder[T], data: Any) -> T | None:
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+
+
+def over_a_link(data: bytes) -> OverALink | None:
+    return _decode(_OVER_A_LINK, data)
+
+
+def in_a_parcel(data: bytes) -> InAParcel | None:
+    return _decode(_IN_A_PARCEL, data)

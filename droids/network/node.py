@@ -1,0 +1,216 @@
+"""One fortress on the network: its link to a master, and who is told of what arrives."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from droids.game import doors
+from droids.game.realm import Fate, Player, Realm
+from droids.game.state import Call, Door, Droid, Item
+from droids.network import messages
+from droids.network.cut import Cutter
+from droids.network.hosting import Hosting
+from droids.network.journal import Disk, Journal
+from droids.network.links import Endpoint, Link, Randomness, Transmit
+from droids.network.messages import (
+    Confirm,
+    Cut,
+    End,
+    Entry,
+    Freeze,
+    Grant,
+    Here,
+    InAParcel,
+    Parcel,
+    Renew,
+    Roster,
+    Transfer,
+    Visit,
+    Void,
+)
+from droids.network.ordering import LONGEST_MESSAGE
+from droids.network.transfers import Transfers
+from droids.network.visits import Visits
+from net.timers import Metronome, Throttle, Timers
+
+#: How often leases are renewed, and what is unanswered is sent again.
+ROUND_SECONDS = 0.5
+
+
+class Node:
+    """Even offline it brings a save up to date with the journal, and can recall a droid."""
+
+    def __init__(self, realm: Realm, disk: Disk, timers: Timers, now: float) -> None:
+        self._realm = realm
+        self._own = realm.world.own
+        self._timers = timers
+        self._now = now
+        self._link: Link | None = None
+        self._told: Entry | None = None
+        self._is_retiring = False
+        self._roster: dict[int, Entry] = {}
+        self._rounds = Metronome(now, ROUND_SECONDS)
+        self._letters: dict[tuple[int, bool], Throttle] = defaultdict(lambda: Throttle(100, 30))
+        self.journal = Journal(realm, disk)
+        realm.news.clear()  # catching up is no news
+        self.transfers = Transfers(realm, self.journal, self.send)
+        self.visits = Visits(realm, self.journal, self.transfers, self.send, now)
+        self.hosting = Hosting(realm, self.transfers, self.send)
+        self.cut = Cutter(self._own.number, self.send, self._others_in_play, lambda: self._save())
+        self._save: Callable[[], object] = lambda: None
+
+    def join(
+        self,
+        secret: bytes,
+        transmit: Transmit,
+        randomness: Randomness,
+        save_together: Callable[[], object],
+    ) -> Endpoint:
+        self._save = save_together
+        doors.put_rivals_to_rest(self._realm)
+        self._realm.border = self
+        return Endpoint(
+            secret, self._realm.world.key, False, self, transmit, randomness, self._timers
+        )
+
+    @property
+    def is_connected(self) -> bool:
+        return self._link is not None
+
+    def retire(self, now: float) -> None:
+        """The fortress has saved alone, and must not change any more."""
+        self._now, self._is_retiring = now, True
+        for host in {away.host for away in self._own.abroad.values()}:
+            self.send(host, Freeze())
+        self._introduce()
+
+    # Time
+
+    def may_tick(self, now: float) -> bool:
+        self._now = now
+        self.hosting.check_leases(now)
+        return not self.cut.is_halting
+
+    def attend(self, now: float, recalls: bool) -> None:
+        self._now = now
+        self._introduce()
+        is_settled = (
+            self.visits.are_settled and self.hosting.are_settled and not self.journal.unconfirmed
+        )
+        self.cut.attend(now, is_settled)
+        if self._rounds.beat(now):
+            self.transfers.repeat()
+            self.visits.attend(now, recalls and self._realm.border is not None)
+            self.hosting.attend(now)
+
+    def _introduce(self) -> None:
+        own = self._own
+        state: messages.State = (
+            "saved" if self._is_retiring else "paused" if own.is_paused else "active"
+        )
+        entry = Entry(own.number, own.name, own.level, -(-len(own.rooms) // 5) * 5, state)
+        if self._link and entry != self._told:
+            self._told = entry
+            self._link.send(messages.encode(Here(entry)), self._now)
+
+    # As the realm's border
+
+    def players(self) -> list[Player]:
+        entries = (entry for entry in self._roster.values() if entry.number != self._own.number)
+        return [
+            Player(e.number, e.name, e.level, e.rooms, e.state if self._link else "dead")
+            for e in entries
+        ]
+
+    def _others_in_play(self) -> list[int]:
+        return [player.number for player in self.players() if player.state in ("active", "paused")]
+
+    def send(self, to: int, letter: InAParcel) -> None:
+        # Behind a slow link, repeats would only lengthen the queue; they are repeated again.
+        is_repeated = isinstance(letter, Transfer | Visit | Renew | End)
+        if self._link and not (is_repeated and self._link.channel.is_congested):
+            parcel = messages.encode(Parcel(to, messages.encode(letter)))
+            if len(parcel) < LONGEST_MESSAGE - 64:
+                self._link.send(parcel, self._now)
+
+    def depart(self, droid: Droid, door: Door) -> None:
+        if droid.owner == self._own.number:
+            self.visits.depart(droid, door, self._now)
+        else:  # captured here, or woken, it now goes to its owner for good
+            droid.mind.complete("done")
+            self.transfers.hand_over(door.to_fortress, door.to_room, droid=droid)
+
+    def guest_took(self, droid: Droid, item: Item) -> None:
+        self.hosting.took(droid, item)
+
+    def guest_gave_up(self, droid: Droid, item: Item, room: int) -> None:
+        self.hosting.gave_up(droid, item, room, self._now)
+
+    def guest_left(self, droid: Droid, fate: Fate, room: int) -> None:
+        self.hosting.left(droid, fate, room)
+
+    # As the link's listener
+
+    def link_up(self, link: Link, now: float) -> None:
+        self._link, self._told, self._roster, self._now = link, None, {}, now
+        self._realm.notice(self._own.number, f"Joined the master at {link.address}.")
+        self._introduce()
+
+    def link_down(self, link: Link, now: float) -> None:
+        if link is self._link:
+            self._link = None
+            self._realm.notice(
+                self._own.number, "The master is silent. Your fortress goes on, and keeps calling."
+            )
+
+    def heard(self, link: Link, message: bytes, now: float) -> None:
+        self._now = now
+        match messages.over_a_link(message):
+            case Roster(entries):
+                for entry in entries:
+                    self._note(entry)
+            case Parcel() as parcel if not self._is_retiring and parcel.sender in self._roster:
+                if parcel.sender not in self._realm.world.fortresses and (
+                    content := messages.in_a_parcel(parcel.content)
+                ):
+                    self.hosting.check_leases(now)
+                    self._open(parcel.sender, content, now)
+
+    def _note(self, entry: Entry) -> None:
+        before = self._roster.get(entry.number)
+        if before or len(self._roster) < 2 * messages.MOST_PLAYERS:
+            self._roster[entry.number] = entry
+        if entry.number != self._own.number and entry.state != (before.state if before else "dead"):
+            self._realm.notice(self._own.number, f"{entry.name} is {entry.state}.")
+
+    def _open(self, sender: int, content: InAParcel, now: float) -> None:
+        match content:
+            case Transfer():
+                if self.transfers.offered(sender, content):
+                    self.hosting.delivered(content)
+            case Confirm():
+                self.transfers.confirmed(sender, content)
+            case Visit():
+                self.hosting.admit(sender, content, now)
+            case Renew():
+                self.visits.renew(sender, content, now)
+            case Grant():
+                self.hosting.granted(sender, content, now)
+            case End():
+                self.visits.ended(sender, content, now)
+            case Void():
+                self.hosting.voided(sender, content)
+            case Freeze():
+                self.hosting.freeze(sender, now)
+            case Cut():
+                self.cut.heard(sender, content, now)
+            case _ if self._letters[sender, isinstance(content, Call)].allows(now):
+                if isinstance(content, Call):
+                    content.name = f"{content.name} at {self._roster[sender].name}"
+                    # Only a droid of ours has the use of our mail.
+                    if content.kind == "mail" and all(
+                        a.host != sender for a in self._own.abroad.values()
+                    ):
+                        content.kind = "call"
+                doors.deliver(self._realm, self._own, sender, content)

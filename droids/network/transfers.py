@@ -1,0 +1,88 @@
+"""Handing droids and objects over for good. Between the two journals they are frozen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from droids.game.checking import Unsound, check_droid, check_items, ids_in, ids_of
+from droids.game.realm import Realm
+from droids.game.state import MOST_CARRIED, MOST_DROIDS, Droid, Item
+from droids.network.journal import Confirmed, Journal, Received, Sent
+from droids.network.messages import Confirm, InAParcel, Transfer
+
+Send = Callable[[int, InAParcel], object]
+
+
+def ours(realm: Realm) -> set[str]:
+    """The ids of all that this machine answers for."""
+    own = realm.world.own
+    lent = {each for name in own.guests for each in ids_of(own.droids.get(name))}
+    abroad = {each for away in own.abroad.values() for each in ids_of(away.droid)}
+    here = {each for fortress in realm.world.fortresses.values() for each in ids_in(fortress)}
+    return here - lent | abroad
+
+
+def vet(realm: Realm, droid: Droid | None, items: Sequence[Item] = ()) -> None:
+    """Check newcomers as a save is checked. Raises Unsound."""
+    check_items(items)
+    if droid:
+        check_droid(droid)
+    things = [*items, *(droid.items if droid else ())]
+    ids = [item.id for item in things] + ([droid.id] if droid else [])
+    if any(item.kind == "dispenser" for item in things):
+        raise Unsound("a dispenser cannot leave its fortress")
+    if len(set(ids)) < len(ids) or not ours(realm).isdisjoint(ids):
+        raise Unsound("it would exist twice")
+
+
+class Transfers:
+    def __init__(self, realm: Realm, journal: Journal, send: Send) -> None:
+        self._realm = realm
+        self._journal = journal
+        self._send = send
+
+    def hand_over(
+        self,
+        to: int,
+        room: int,
+        items: Sequence[Item] = (),
+        droid: Droid | None = None,
+        holder: tuple[str, int] | None = None,
+        destroyed: Sequence[str] = (),
+    ) -> None:
+        transfer = Transfer(self._journal.length + 1, list(items), room, droid, holder)
+        self._journal.write(Sent(to, transfer, list(destroyed)))
+        self._send(to, transfer)
+
+    def repeat(self) -> None:
+        for record in list(self._journal.unconfirmed.values())[:32]:
+            self._send(record.to, record.transfer)
+
+    def in_doubt(self) -> set[str]:
+        return {
+            item.id
+            for record in self._journal.unconfirmed.values()
+            for item in record.transfer.items
+        }
+
+    def confirmed(self, sender: int, message: Confirm) -> None:
+        record = self._journal.unconfirmed.get(message.number)
+        if record and record.to == sender:
+            self._journal.write(Confirmed(message.number))
+
+    def offered(self, sender: int, transfer: Transfer) -> bool:
+        """Returns whether it was taken just now. What cannot be taken stays with the sender."""
+        is_new = (sender, transfer.number) not in self._journal.received
+        if is_new:
+            own = self._realm.world.own
+            away = own.abroad.get(transfer.holder[0]) if transfer.holder else None
+            overloads = away and len(away.droid.items) + len(transfer.items) > 2 * MOST_CARRIED
+            if overloads or (transfer.droid and len(own.droids) >= MOST_DROIDS):
+                return False
+            try:
+                vet(self._realm, transfer.droid, transfer.items)
+            except Unsound:
+                return False
+            self._journal.write(Received(sender, transfer))
+        self._send(sender, Confirm(transfer.number))
+        return is_new

@@ -1,0 +1,171 @@
+"""The home's side of a visit: it keeps a frozen copy, grants leases, and takes the droid back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from droids.game.catalogue import CATALOGUE
+from droids.game.checking import Unsound, check_droid
+from droids.game.realm import Realm
+from droids.game.state import Away, Door, Droid, Item
+from droids.network.journal import Departed, Destroyed, Journal, Returned
+from droids.network.messages import End, GivenUp, Glimpse, Grant, Renew, Visit, Void
+from droids.network.transfers import Send, Transfers
+
+LEASE_SECONDS = 4.0
+#: For two clocks that run at slightly different speeds.
+MARGIN_SECONDS = 1.0
+#: How long an unattended fortress waits for a lost host; longer after starting, since the
+#: others may be loading their saves too.
+PATIENCE_SECONDS, STARTING_PATIENCE = 6.0, 30.0
+_UNKNOWN_LIFE = -1
+
+
+@dataclass
+class _Watch:
+    """What is known of a visit since this process started."""
+
+    #: For each run of the host, when its last lease is certainly over.
+    leases: dict[int, float]
+    recall_at: float
+    is_answered: bool
+    glimpse: Glimpse | None = None
+    is_wanted_back: bool = False
+    was_lost: bool = False
+
+
+class Visits:
+    def __init__(
+        self, realm: Realm, journal: Journal, transfers: Transfers, send: Send, now: float
+    ) -> None:
+        self._realm = realm
+        self._own = realm.world.own
+        self._journal = journal
+        self._transfers = transfers
+        self._send = send
+        # Before a crash we may have granted a lease at any moment.
+        over_at = now + LEASE_SECONDS + MARGIN_SECONDS
+        self._watches = {
+            name: _Watch({_UNKNOWN_LIFE: over_at}, now + STARTING_PATIENCE, False)
+            for name in self._own.abroad
+        }
+
+    def glimpse(self, droid_id: str) -> Glimpse | None:
+        return self._watches[droid_id].glimpse
+
+    def is_lost(self, droid_id: str, now: float) -> bool:
+        watch = self._watches[droid_id]
+        return now > max(watch.leases.values(), default=watch.recall_at - PATIENCE_SECONDS)
+
+    def want_back(self, droid_id: str) -> None:
+        self._watches[droid_id].is_wanted_back = True
+
+    @property
+    def are_settled(self) -> bool:
+        return all(watch.is_answered for watch in self._watches.values())
+
+    def depart(self, droid: Droid, door: Door, now: float) -> None:
+        away = Away(droid, door.to_fortress, self._journal.length + 1, door.to_room)
+        self._journal.write(Departed(away))
+        self._watches[droid.id] = _Watch({}, now + LEASE_SECONDS + PATIENCE_SECONDS, False)
+        self._send(away.host, Visit(away.epoch, droid, away.room))
+
+    def attend(self, now: float, recalls: bool) -> None:
+        for name, away in list(self._own.abroad.items()):
+            watch, is_lost = self._watches[name], self.is_lost(name, now)
+            if is_lost and (watch.is_wanted_back or (recalls and now >= watch.recall_at)):
+                self._take_back(away, away.droid, away.droid.room, "bad_address")
+                self._realm.notice(
+                    self._own.number, f"{away.droid.name} has been recalled from a lost host."
+                )
+            elif is_lost and not watch.was_lost:
+                self._realm.notice(
+                    self._own.number,
+                    f"The host of {away.droid.name} is lost. Wait for it, or /recall.",
+                )
+            elif not watch.is_answered:
+                self._send(away.host, Visit(away.epoch, away.droid, away.room))
+            watch.was_lost = is_lost
+
+    def _current(self, sender: int, droid_id: str, epoch: int) -> Away | None:
+        away = self._own.abroad.get(droid_id)
+        if away and (away.host, away.epoch) == (sender, epoch):
+            return away
+        self._send(sender, Void(droid_id, epoch))
+        return None
+
+    def renew(self, sender: int, request: Renew, now: float) -> None:
+        if away := self._current(sender, request.droid, request.epoch):
+            self._let_go(away, request.given_up)
+            watch, over_at = self._watches[request.droid], now + LEASE_SECONDS + MARGIN_SECONDS
+            watch.leases = {life: at for life, at in watch.leases.items() if at >= now} | {
+                request.life: over_at
+            }
+            watch.recall_at, watch.is_answered = over_at + PATIENCE_SECONDS, True
+            watch.glimpse, watch.is_wanted_back = request.glimpse or watch.glimpse, False
+            cargo = [item.id for item in away.droid.items]
+            self._send(
+                sender, Grant(request.droid, request.epoch, request.life, request.asked_at, cargo)
+            )
+
+    def ended(self, sender: int, end: End, now: float) -> None:
+        away = self._current(sender, end.droid.id, end.epoch)
+        if away is None:
+            return
+        # This may come from a host that has since crashed, and whose next run has the droid going.
+        if any(
+            life != end.life and at >= now
+            for life, at in self._watches[end.droid.id].leases.items()
+        ):
+            return
+        self._let_go(away, end.given_up)
+        copy, droid = away.droid, self._as_it_is_now(away, end.droid)
+        if end.fate == "refused" or droid is None:
+            self._take_back(away, copy, copy.room, "refused")
+        elif end.fate == "home":
+            self._take_back(away, replace(droid, owner=copy.owner), end.room, "done")
+            self._realm.notice(self._own.number, f"{copy.name} is home.")
+        else:
+            if end.fate == "died":
+                self._transfers.hand_over(sender, end.room, droid.items, destroyed=[copy.id])
+            else:
+                self._transfers.hand_over(sender, end.room, droid=droid)
+            del self._watches[copy.id]
+            fate = "destroyed" if end.fate == "died" else "captured"
+            self._realm.notice(self._own.number, f"{copy.name} was {fate} abroad.", "alarm")
+        self._send(sender, Void(copy.id, end.epoch))
+
+    def _take_back(self, away: Away, droid: Droid, room: int, result: str) -> None:
+        self._journal.write(Returned(droid, room, result))
+        del self._watches[away.droid.id]
+
+    @staticmethod
+    def _as_it_is_now(away: Away, reported: Droid) -> Droid | None:
+        """The host says how the droid is. What it carries, only our own copy says."""
+        latest = {item.id: item for item in reported.items}
+        items = [_updated(item, latest.get(item.id)) for item in away.droid.items]
+        droid = replace(reported, items=items, home=away.droid.home, strength=away.droid.strength)
+        try:
+            check_droid(droid)
+        except Unsound:
+            return None
+        return droid
+
+    def _let_go(self, away: Away, given_up: GivenUp) -> None:
+        for reported, room in given_up:
+            held = next((item for item in away.droid.items if item.id == reported.id), None)
+            if held and room:
+                self._transfers.hand_over(away.host, room, [_updated(held, reported)])
+            elif held:
+                self._journal.write(Destroyed(held.id))
+
+
+def _updated(held: Item, reported: Item | None) -> Item:
+    fits = (
+        reported is not None
+        and reported.kind == held.kind
+        and reported.charge <= CATALOGUE[held.kind].capacity
+    )
+    return reported if reported and fits else held

@@ -1,0 +1,67 @@
+"""Program files that droids follow: saving one in an editor restarts its droids on the new text."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+
+from droids.game.realm import News
+from droids.game.state import Order, World
+from droids.sources import BadProgram, read_program
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError, ValueError):
+        if path.is_file():  # and not a pipe, which would block
+            return path.stat().st_mtime_ns, path.stat().st_size
+    return None
+
+
+class ProgramFiles:
+    def __init__(
+        self, world: World, order: Callable[[Order], object], post: Callable[[News], object]
+    ) -> None:
+        self._world = world
+        self._order = order
+        self._post = post
+        self._stamps: dict[str, tuple[int, int]] = {}
+
+    def assign(self, droid_id: str, path: Path) -> None:
+        """Raises BadProgram."""
+        if (stamp := _stamp(path)) is None:
+            raise BadProgram(f"{path}: there is no such file")
+        self.check()  # or its other droids would miss an edit made just now
+        self._order(Order(droid_id, "program", read_program(path)))
+        self._world.files[droid_id] = name = str(path.resolve())
+        self._stamps[name] = stamp
+
+    def check(self) -> None:
+        world = self._world
+        running = {
+            d.id: d.mind.source
+            for f in world.fortresses.values()
+            for d in f.droids.values()
+            if d.owner == world.number
+        }
+        world.files = {
+            d: name for d, name in world.files.items() if d in running or d in world.own.abroad
+        }
+        for name in set(world.files.values()):
+            stamp, is_first_look = _stamp(Path(name)), name not in self._stamps
+            if stamp is None or stamp == self._stamps.get(name):
+                continue  # an editor may be replacing it this very moment
+            self._stamps[name] = stamp
+            try:
+                source = read_program(Path(name))
+            except BadProgram as error:
+                self._post(News("error", "", f"{error}. The old program runs on."))
+                continue
+            followers = [droid for droid, file in world.files.items() if file == name]
+            changed = [
+                d for d in followers if not is_first_look or running.get(d, source) != source
+            ]
+            for droid in changed:
+                self._order(Order(droid, "program", source))
+            if changed:
+                self._post(News("notice", "", f"Reloaded {Path(name).name}."))

@@ -1,0 +1,85 @@
+"""`run`: a new fortress with one program, simulated flat out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from droids.game.catalogue import LEVEL_NAMES
+from droids.game.founding import new_world
+from droids.game.realm import News, Realm
+from droids.game.state import TICKS_PER_SECOND, World
+from droids.game.ticking import tick
+from droids.language.values import show
+from droids.picture import doing
+
+#: Any number that no rival has.
+PLAYER = 100
+
+
+def simulate(source: str, seconds: float, seed: int, tell: Callable[[News], object]) -> World:
+    """Stops early once every program of the player's has ended, or the fortress is paused."""
+    realm = Realm(world := new_world(PLAYER, "Player", seed))
+    next(iter(world.own.droids.values())).mind.load(source)
+    for _ in range(round(seconds * TICKS_PER_SECOND)):
+        tick(realm)
+        while realm.news:
+            tell(realm.news.popleft())
+        everyone = (droid for each in world.fortresses.values() for droid in each.droids.values())
+        # A sleeper in enemy hands has not ended yet, and neither has a bomb.
+        busy = (
+            not d.mind.is_idle if d.owner == PLAYER else d.sleeper and d.sleeper.owner == PLAYER
+            for d in everyone
+        )
+        if world.own.is_paused or not (any(busy) or world.own.ticking):
+            break
+    return world
+
+
+def summary(world: World) -> dict[str, Any]:
+    own = world.own
+    return {
+        "seconds": own.tick / TICKS_PER_SECOND,
+        "level": LEVEL_NAMES[own.level],
+        "experience": own.experience,
+        "ore": own.ore,
+        "raids_won": own.raids_won,
+        "rooms": [
+            {
+                "number": room.number,
+                "name": room.name,
+                "class": room.kind,
+                "x": room.x / 10,
+                "y": room.y / 10,
+                "size": room.size,
+                "objects": [item.kind for item in room.items],
+            }
+            for room in own.rooms.values()
+        ],
+        "corridors": [
+            {
+                "from": each.origin,
+                "to": each.leads_to or None,
+                "direction": each.direction,
+                "metres": own.rooms[each.origin].exits[each.direction].metres,
+            }
+            for each in own.corridors
+        ],
+        "droids": [
+            {
+                "serial": droid.serial,
+                "name": droid.name,
+                "class": droid.kind,
+                "fortress": fortress.name,
+                "room": droid.room,
+                "energy": round(droid.energy),
+                "damage": droid.damage,
+                "objects": [item.kind for item in droid.items],
+                "data": show(droid.mind.named.get("data:")),
+                "state": doing(droid),
+            }
+            for fortress in world.fortresses.values()
+            for droid in fortress.droids.values()
+            if droid.owner == own.number
+        ],
+    }

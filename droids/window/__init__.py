@@ -1,0 +1,1 @@
+"""The window: the plan, the inspector and the prompt."""

@@ -1,0 +1,58 @@
+"""All about the selected droid."""
+
+from __future__ import annotations
+
+import pygame
+
+from droids.picture import Inspection
+from ui import text, theme
+
+LINE_HEIGHT = 17
+
+
+def draw(surface: pygame.Surface, whole: pygame.Rect, droid: Inspection | None) -> None:
+    area = whole.copy()
+    if droid is None:
+        text.draw_paragraph(
+            surface, "Nothing is known of this droid just now.", 14, theme.MUTED, area
+        )
+        return
+    surface.set_clip(whole)
+    area.y = (
+        text.draw(surface, droid.name, 20, theme.ACCENT, area.width, topleft=area.topleft).bottom
+        + 2
+    )
+    area.y = text.draw_paragraph(surface, droid.about, 12, theme.MUTED, area) + 6
+    for label, value, ink in (
+        ("Energy", droid.energy, theme.ACCENT),
+        ("Damage", droid.damage, theme.BAD),
+    ):
+        bar = pygame.Rect(area.x + 64, area.y + 3, area.width - 100, 9)
+        text.draw(surface, label, 13, theme.MUTED, topleft=area.topleft)
+        surface.fill(theme.BACKGROUND, bar)
+        surface.fill(ink, (bar.x, bar.y, bar.width * value // 100, bar.height))
+        text.draw(surface, str(value), 13, topright=area.topright)
+        area.y += 19
+    for label, words in (("Objects", droid.objects or "none"), ("Data", droid.data)):
+        text.draw(surface, label, 13, theme.MUTED, topleft=area.topleft)
+        column = pygame.Rect(area.x + 64, area.y, area.width - 64, 0)
+        area.y = text.draw_paragraph(surface, words, 13, theme.TEXT, column) + 2
+    ink = theme.BAD if droid.is_stuck else theme.GOOD
+    area.y = text.draw_paragraph(surface, droid.doing, 14, ink, area.move(0, 6)) + 8
+    fitting = max((whole.bottom - area.y) // LINE_HEIGHT, 0)
+    current = next((at for at, (number, _) in enumerate(droid.listing) if number == droid.line), 0)
+    for number, line in droid.listing[max(current - fitting + 1, 0) :][:fitting]:
+        row = pygame.Rect(area.x, area.y, area.width, LINE_HEIGHT)
+        is_current = number == droid.line
+        surface.fill(theme.RAISED if is_current else theme.BACKGROUND, row)
+        text.draw(surface, str(number), 11, theme.FAINT, midright=(row.x + 26, row.centery))
+        text.draw(
+            surface,
+            line,
+            12,
+            theme.ACCENT if is_current else theme.TEXT,
+            row.width - 36,
+            midleft=(row.x + 32, row.centery),
+        )
+        area.y += LINE_HEIGHT
+    surface.set_clip(None)

@@ -1,0 +1,110 @@
+"""The prompt, with its history and completion, and the news above it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+import pygame
+
+from droids import guide
+from droids.game.realm import News
+from droids.language.errors import CompileError
+from droids.language.parser import parse
+from ui import text, theme
+from ui.widgets import CONTROL_HEIGHT, TextField, is_key
+
+SIZE = 14
+_INK = {
+    "call": theme.ACCENT,
+    "mail": theme.ACCENT,
+    "error": theme.BAD,
+    "alarm": theme.BAD,
+    "typed": theme.MUTED,
+}
+
+
+class Prompt:
+    def __init__(self, send: Callable[[str], object]) -> None:
+        self.field = TextField("", self._enter, limit=390)
+        self.news: deque[News] = deque(maxlen=300)
+        #: The selected droid's own functions and variables.
+        self.names: list[str] = []
+        self._send = send
+        self._history: list[str] = []
+        self._history_at = 0
+        #: The lines of a block that is still open.
+        self._block: list[str] = []
+        self._scroll = 0
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if is_key(event, pygame.K_UP, pygame.K_DOWN):
+            step = 1 if event.key == pygame.K_DOWN else -1
+            self._history_at = min(max(self._history_at + step, 0), len(self._history))
+            self.field.set([*self._history, ""][self._history_at])
+        elif is_key(event, pygame.K_TAB):
+            line, choices = guide.complete(self.field.value, self.names)
+            if len(choices) > 1 and line == self.field.value:
+                self.news.append(News("typed", "", "  ".join(choices[:24])))
+            self.field.set(line)
+        elif is_key(event, pygame.K_ESCAPE):
+            self._block = []
+            self.field.set("")
+        elif is_key(event, pygame.K_PAGEUP, pygame.K_PAGEDOWN):
+            self._scroll = max(self._scroll + (4 if event.key == pygame.K_PAGEUP else -4), 0)
+        else:
+            self.field.handle(event)
+
+    def _enter(self, line: str) -> None:
+        self.field.set("")
+        if not line.strip():
+            return
+        self._history += [line] * (self._history[-1:] != [line])
+        self._history_at, self._scroll = len(self._history), 0
+        self.news.append(News("typed", "", f"> {line}"))
+        self._block.append(line)
+        order = "\n".join(self._block)
+        if order.startswith("/") or not _is_unfinished(order):
+            self._block = []
+            self._send(order)
+
+    def draw(
+        self, surface: pygame.Surface, area: pygame.Rect, speaking_to: str, now: float
+    ) -> None:
+        surface.fill(theme.PANEL, area)
+        inner = area.inflate(-20, -16)
+        field = self.field
+        field.rect = pygame.Rect(
+            inner.x, inner.bottom - CONTROL_HEIGHT, inner.width, CONTROL_HEIGHT
+        )
+        field.hint = (
+            "Go on with the block; Esc drops it"
+            if self._block
+            else f"Tell {speaking_to} what to do. Tab completes, F1 helps."
+        )
+        field.draw(surface, True, now)
+        rows = (field.rect.y - 4 - inner.y) // text.line_height(SIZE)
+        lines = [
+            (line, _INK.get(news.kind, theme.TEXT))
+            for news in list(self.news)[-(rows + self._scroll) :]
+            for line in text.wrap(
+                f"{news.name}: {news.text}" if news.name else news.text, SIZE, inner.width
+            )
+        ]
+        self._scroll = min(self._scroll, max(len(lines) - rows, 0))
+        for row, (line, ink) in enumerate(reversed(lines[: len(lines) - self._scroll][-rows:])):
+            text.draw(
+                surface,
+                line,
+                SIZE,
+                ink,
+                bottomleft=(inner.x + 2, field.rect.y - 6 - row * text.line_height(SIZE)),
+            )
+
+
+def _is_unfinished(order: str) -> bool:
+    try:
+        parse(order)
+    except CompileError as error:
+        return error.unfinished
+    return False

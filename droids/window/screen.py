@@ -1,0 +1,219 @@
+"""The window's one screen, and its two dialogs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+import pygame
+
+from droids import examples
+from droids.picture import Picture
+from droids.window import inspector
+from droids.window.plan_view import PlanView
+from droids.window.prompt import Prompt
+from ui import text, theme
+from ui.form import Dialog, Form
+from ui.lists import Table
+from ui.widgets import Button, Label, TextField, is_click, is_key
+from ui.window import Screen, Window
+
+WINDOW_SIZE = (1280, 810)
+PICTURE_SECONDS = 0.1
+SIDE_WIDTH, TOP_HEIGHT, PROMPT_HEIGHT = 360, 84, 210
+_PANS = {
+    pygame.K_LEFT: (-60, 0),
+    pygame.K_RIGHT: (60, 0),
+    pygame.K_UP: (0, -60),
+    pygame.K_DOWN: (0, 60),
+}
+
+
+class AnyDesk(Protocol):
+    def select(self, droid_id: str) -> None: ...
+
+    def hear(self, line: str) -> None: ...
+
+    def picture(self) -> Picture: ...
+
+
+class FortressScreen(Screen):
+    def __init__(self, window: Window, desk: AnyDesk) -> None:
+        self._window = window
+        self._desk = desk
+        self._plan = PlanView()
+        self._prompt = Prompt(self._tell)
+        self._crew: Table[str] = Table((2, 3), desk.select, 4, "No droid just now")
+        self._next_picture_at = 0.0
+        self._picture = self._refresh()
+        self._buttons = {
+            pygame.K_F2: Button("Example  F2", lambda: window.push(_examples(window, self._tell))),
+            pygame.K_F3: Button("File  F3", lambda: window.push(_files(window, self._tell))),
+            pygame.K_F5: Button("", lambda: self._tell("/pause")),
+            pygame.K_F6: Button("", lambda: self._tell(f"/speed {self._picture.speed * 2 % 15}")),
+        }
+
+    @property
+    def takes_text(self) -> bool:
+        return True
+
+    def _tell(self, line: str) -> None:
+        if line.startswith("/load "):  # the fortress may be running in another folder
+            line = f"/load {Path(line[6:].strip()).expanduser().absolute()}"
+        self._desk.hear(line)
+
+    def _refresh(self) -> Picture:
+        picture = self._desk.picture()
+        self._prompt.news += picture.news
+        self._prompt.names = picture.inspection.names if picture.inspection else []
+        self._crew.fill(
+            {droid: (name, state) for droid, name, state in picture.crew}, picture.selected
+        )
+        return picture
+
+    def update(self, now: float) -> None:
+        if now >= self._next_picture_at:
+            self._next_picture_at, self._picture = now + PICTURE_SECONDS, self._refresh()
+
+    def handle(self, event: pygame.event.Event, now: float) -> None:
+        clicked = self._plan.handle(event)
+        over_crew = event.type == pygame.MOUSEWHEEL and self._crew.rect.collidepoint(
+            pygame.mouse.get_pos()
+        )
+        if (over_crew or is_click(event, self._crew.rect)) and self._crew.handle(event):
+            clicked = self._crew.selected
+        if clicked:
+            self._desk.select(clicked)
+        for key, button in self._buttons.items():
+            if is_key(event, key) or is_click(event, button.rect):
+                button.press()
+        if event.type == pygame.DROPFILE:
+            self._tell(f"/load {event.file}")
+        elif is_key(event, pygame.K_F1):
+            self._tell("/help")
+        elif is_key(event, pygame.K_TAB) and not self._prompt.field.value:
+            self._select_next(-1 if event.mod & pygame.KMOD_SHIFT else 1)
+        elif (
+            event.type == pygame.KEYDOWN and event.mod & pygame.KMOD_CTRL and self._steer(event.key)
+        ):
+            return
+        else:
+            self._prompt.handle(event)
+
+    def _select_next(self, step: int) -> None:
+        crew = [droid for droid, _, _ in self._picture.crew]
+        if self._picture.selected in crew:
+            self._picture.selected = crew[(crew.index(self._picture.selected) + step) % len(crew)]
+            self._desk.select(self._picture.selected)
+
+    def _steer(self, key: int) -> bool:
+        if key in _PANS:
+            self._plan.pan(*_PANS[key])
+        elif key in (pygame.K_PAGEUP, pygame.K_PAGEDOWN):
+            self._plan.zoom(1 if key == pygame.K_PAGEUP else -1)
+        elif key == pygame.K_HOME:
+            self._plan.fit()
+        else:
+            return False
+        return True
+
+    def draw(self, surface: pygame.Surface, now: float) -> None:
+        picture, (width, height) = self._picture, surface.get_size()
+        side = pygame.Rect(0, 0, min(SIDE_WIDTH, width * 2 // 5), height)
+        side.right = width
+        top = pygame.Rect(0, 0, side.x, TOP_HEIGHT)
+        bottom = pygame.Rect(0, 0, side.x, max(min(PROMPT_HEIGHT, height // 3), 90))
+        bottom.bottom = height
+        field = pygame.Rect(0, top.bottom, side.x, max(bottom.y - top.bottom, 1))
+        self._plan.draw(surface, field, picture.plan, picture.selected, now)
+        hint = "Drag and wheel, or Ctrl with arrows and Page keys; Ctrl+Home fits"
+        text.draw(
+            surface,
+            hint,
+            11,
+            theme.FAINT,
+            field.width - 20,
+            bottomright=(field.right - 10, field.bottom - 6),
+        )
+        if picture.is_paused:
+            text.draw(
+                surface, "Paused", 22, theme.ACCENT, topright=(field.right - 12, field.y + 10)
+            )
+
+        surface.fill(theme.PANEL, top)
+        room, (goal, how) = top.width - 24, picture.objective
+        text.draw(surface, picture.heading, 15, theme.MUTED, room, topleft=(12, 10))
+        text.draw(surface, f"Next: {goal}", 19, theme.ACCENT, room, topleft=(12, 33))
+        text.draw(surface, how, 14, theme.TEXT, room, topleft=(12, 59))
+        self._prompt.draw(
+            surface, bottom, picture.inspection.name if picture.inspection else "a droid", now
+        )
+        self._draw_side(surface, side, now)
+
+    def _draw_side(self, surface: pygame.Surface, side: pygame.Rect, now: float) -> None:
+        picture, area = self._picture, side.inflate(-24, -20)
+        surface.fill(theme.PANEL, side)
+        surface.fill(theme.OUTLINE, (side.x, side.y, 1, side.height))
+        title = f"DROIDS: {len(picture.crew)}. Tab on an empty prompt picks the next."
+        text.draw(surface, title, 12, theme.MUTED, area.width, topleft=area.topleft)
+        self._crew.rect = pygame.Rect(
+            area.x, area.y + 20, area.width, self._crew.height(area.width)
+        )
+        self._crew.draw(surface, False, now)
+        self._buttons[pygame.K_F5].caption = "Go on  F5" if picture.is_paused else "Pause  F5"
+        self._buttons[pygame.K_F6].caption = f"Speed {picture.speed}×  F6"
+        for at, button in enumerate(self._buttons.values()):
+            half = area.width // 2
+            button.rect = pygame.Rect(
+                area.x + at % 2 * (half + 4), area.bottom - 80 + at // 2 * 42, half - 4, 36
+            )
+            button.draw(surface, False, now)
+        top = self._crew.rect.bottom + 14
+        inspector.draw(
+            surface,
+            pygame.Rect(area.x, top, area.width, max(area.bottom - 92 - top, 0)),
+            picture.inspection,
+        )
+
+
+def _examples(window: Window, tell: Callable[[str], object]) -> Dialog:
+    def pick(name: str) -> None:
+        dialog.dismiss()
+        tell(f"/example {name}")
+
+    table: Table[str] = Table((1, 6), pick, len(examples.SOURCES))
+    table.fill(
+        {
+            name: (name, source.split("\n")[0].partition(": ")[2])
+            for name, source in examples.SOURCES.items()
+        }
+    )
+    dialog = Dialog(
+        window,
+        Form(
+            Label("Give the droid an example", 24, theme.TEXT),
+            table,
+            Button("Back", lambda: dialog.dismiss()),
+        ),
+    )
+    dialog.width = 820
+    return dialog
+
+
+def _files(window: Window, tell: Callable[[str], object]) -> Dialog:
+    def pick(name: str) -> None:
+        dialog.dismiss()
+        tell(f"/load {name}")
+
+    table: Table[str] = Table((1,), pick, 6, "This folder has no .droid file")
+    table.fill({path.name: (path.name,) for path in sorted(Path().glob("*.droid"))})
+    form = Form(
+        Label("Give the droid a program file", 24, theme.TEXT),
+        Label("It restarts whenever you save the file. You can also drop a file on the window."),
+        TextField("PATH", pick, limit=380),
+        table,
+        Button("Back", lambda: dialog.dismiss()),
+    )
+    dialog = Dialog(window, form)
+    return dialog

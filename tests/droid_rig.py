@@ -1,0 +1,71 @@
+"""A fortress on a bench: three rooms in a row, and droids that run what the test gives them."""
+
+from droids.game import maps, plan
+from droids.game.catalogue import LEVEL_STARTS
+from droids.game.checking import check_world
+from droids.game.founding import new_world
+from droids.game.realm import Realm
+from droids.game.ticking import tick
+
+ME, RIVAL = 100, 1
+
+SAMPLE = """\
+faire
+chercher: quoi=perforatrice / où=ici
+tant que chercher==pasTrouvé
+prendre: quoi=perforatrice / où=ici
+creuser: avec=perforatrice / quoi=couloir / direction=NE / distance=5m
+creuser: avec=perforatrice / quoi=salle / direction=NE / taille=10m
+appeler: qui=joueur / dire="pfff, c'est fini"
+"""
+
+
+def dig(fortress, number, direction, metres=4, size=6):
+    corridor = plan.survey_corridor(fortress, fortress.rooms[number], direction, metres)
+    plan.add_corridor(fortress, corridor)
+    plan.add_room(fortress, corridor, plan.survey_room(fortress, corridor, size))
+
+
+class Fort:
+    def __init__(self, level=2, seed=0, world=None):
+        self.realm = Realm(world or new_world(ME, "Me", seed))
+        self.world = self.realm.world
+        self.own = self.world.own
+        self.own.experience = LEVEL_STARTS[level]
+        self.realm.lift(self.own, next(iter(self.own.droids.values())))
+        dig(self.own, 1, "E")
+        dig(self.own, 2, "E")
+
+    def droid(self, program="", *carrying, room=1, name="", side=None):
+        droid = self.realm.new_droid(self.own, room, program, name)
+        droid.items, droid.strength = [self.realm.new_item(kind) for kind in carrying], 20
+        droid.owner = droid.colours = droid.home = side or self.own.number
+        sights = [maps.sight_of(self.own, each) for each in self.own.rooms.values()]
+        maps.learn(droid, self.own.number, sights)
+        return droid
+
+    def foe(self, program="", *carrying, room=1, name="foe"):
+        return self.droid(program, *carrying, room=room, name=name, side=RIVAL)
+
+    def run(self, seconds):
+        for _ in range(round(seconds * 10)):
+            tick(self.realm)
+        check_world(self.world)
+        return self
+
+    def said(self, kind="call"):
+        return [news.text for news in self.realm.news if news.kind == kind]
+
+    def floor(self, room):
+        return [item.kind for item in self.own.rooms[room].items]
+
+    def is_alive(self, droid):
+        return droid.id in self.own.droids
+
+
+def outcome(program, *carrying, seconds=20):
+    """What a lone droid's program says, its errors last."""
+    fort = Fort()
+    fort.droid(program, *carrying)
+    fort.run(seconds)
+    return fort.said() + fort.said("error")
