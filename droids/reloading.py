@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class ProgramFiles:
 
     def assign(self, droid_id: str, path: Path) -> None:
         """Raises BadProgram."""
+        path = Path(os.path.expanduser(path))  # the prompt has no shell to do it
         if (stamp := _stamp(path)) is None:
             raise BadProgram(f"{path}: there is no such file")
         self.check()  # or its other droids would miss an edit made just now
@@ -55,7 +57,7 @@ class ProgramFiles:
             try:
                 source = read_program(Path(name))
             except BadProgram as error:
-                self._post(News("error", "", f"{error}. The old program runs on."))
+                self._post(News("error", "", f"The old program runs on: {error}"))
                 continue
             followers = [droid for droid, file in world.files.items() if file == name]
             changed = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from droids import examples
@@ -19,13 +20,13 @@ def read_program(path: Path) -> str:
     try:
         if str(path) in examples.SOURCES and not path.is_file():
             return examples.SOURCES[str(path)]
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             source = file.read(LONGEST_PROGRAM + 1)
+        if stray := re.search("[\udc80-\udcff]", source):  # a byte that could not be decoded
+            before = source[: stray.start()].split("\n")
+            cause = "this is not UTF-8; save the file as UTF-8"
+            raise CompileError(cause, len(before), len(before[-1]) + 1)
         compile_program(source)
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].split(b"\n")
-        place = f"{len(before)}:{len(before[-1]) + 1}"
-        raise BadProgram(f"{path}:{place}: this is not UTF-8; save the file as UTF-8") from None
     except (OSError, ValueError) as error:
         raise BadProgram(f"{path}: {getattr(error, 'strerror', error)}") from None
     except CompileError as error:

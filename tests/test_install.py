@@ -1,5 +1,6 @@
 """The package, installed outside the checkout and run from another folder."""
 
+import json
 import os
 import shutil
 import zipfile
@@ -44,6 +45,8 @@ def plays(start, tmp_path):
         away = {"cwd": tmp_path, "env": {**os.environ, "SDL_VIDEODRIVER": "dummy"}}
         for program in launch.PROGRAMS:
             assert f"tancini {program}" in succeed([*tancini, program, "--help"], **away)
+        dug = succeed([*tancini, "droids", "run", "digger", "--seconds", 60, "--json"], **away)
+        assert len(json.loads(dug)["rooms"]) > 1  # so the grammar and the examples were packed
         listen = ("--host", LOOPBACK, "--port", 0)
         directory = start([*tancini, "directory", *listen], **away)
         game = start([*tancini, "server", *listen, "--directory", directory.address], **away)

@@ -1,0 +1,239 @@
+"""Mail, as a real SMTP server on loopback receives it."""
+
+import email
+import email.policy
+import shutil
+import socket
+import ssl
+import time
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from harness import LOOPBACK, PATIENCE, free_port, needs, python, run, until
+
+from droids import mail, saving
+from droids.game.founding import new_world
+from droids.mail import Mailer
+from net.loop import Loop
+from ui.settings import home
+
+OWNER = "anna@example.org"
+pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
+
+
+class Inbox:
+    def __init__(self):
+        self.port, self.envelopes, self.reply = free_port(), [], "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.envelopes.append(envelope)
+        return self.reply
+
+    @property
+    def messages(self):
+        return [
+            email.message_from_bytes(each.content, policy=email.policy.default)
+            for each in self.envelopes
+        ]
+
+    @property
+    def bodies(self):
+        return [message.get_content().strip() for message in self.messages]
+
+
+@pytest.fixture
+def smtp():
+    servers = []
+
+    def starter(**options):
+        inbox = Inbox()
+        options |= {"server_hostname": "localhost", "ready_timeout": PATIENCE}
+        servers.append(Controller(inbox, LOOPBACK, inbox.port, **options))
+        servers[-1].start()
+        return inbox
+
+    yield starter
+    for server in servers:
+        server.stop()
+
+
+def write_settings(text):
+    home().mkdir(exist_ok=True)
+    (home() / "droids.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def settings(port, more="starttls = false"):
+    return f'[mail]\nhost = "{LOOPBACK}"\nport = {port}\nto = "{OWNER}"\n{more}\n'
+
+
+@pytest.fixture
+def sender():
+    """Given the settings, a function that sends a text and returns what the player is told."""
+    with Loop() as loop:
+
+        def maker(text=None):
+            if text is not None:
+                write_settings(text)
+            reports = []
+            mailer = Mailer(loop, reports.append)
+
+            def send(text, now=0.0):
+                before = len(reports)
+                mailer.send(text, now)
+                until(lambda: (loop.run_once(0), reports[before:])[1], "a report")
+                return reports[-1]
+
+            send.reports, send.mailer = reports, mailer
+            return send
+
+        yield maker
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    needs(shutil.which("openssl"), "openssl")
+    folder = tmp_path_factory.mktemp("tls")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    command += f" -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:{LOOPBACK}"
+    assert run(command.split(), cwd=folder).returncode == 0
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
+    return context, str(folder / "cert.pem")
+
+
+def only_anna(server, session, envelope, mechanism, login):
+    return AuthResult(success=tuple(login) == (b"anna", b"sesame"), handled=False)
+
+
+LOGIN = 'user = "anna"\npassword = "sesame"'
+
+
+def test_a_hosted_droid_that_mails_without_end_gets_three_mails_out(smtp, start, tmp_path):
+    inbox, world = smtp(), new_world(100, "Anna", 0)
+    write_settings(settings(inbox.port))
+    program = 'for n in range(5)\n écrire: dire="Tāļš été " + n\nend\ncall: say="over"'
+    next(iter(world.own.droids.values())).mind.load(program)
+    (tmp_path / "a.save").write_bytes(saving.encode(world))
+    host = start(python("-m", "droids", "host", tmp_path / "a.save"))
+    host.expect("D1: over")
+    host.expect(f"Mailed {OWNER}", times=3)
+    assert host.stop() == 0
+    assert sorted(inbox.bodies) == [f"D1: Tāļš été {n}" for n in (1, 2, 3)]
+    assert host.output.count("Not mailed") == 1
+
+
+def test_after_three_mails_there_is_one_in_ten_minutes(smtp, sender):
+    inbox = smtp()
+    send = sender(settings(inbox.port))
+    times = [0, 1, 2, 3, 590, 600, 700, 1190, 1200, 9000, 9001, 9002, 9003]
+    sent = [now for now in times if send(str(now), now) == f"Mailed {OWNER}."]
+    assert sent == [0, 1, 2, 600, 1200, 9000, 9001, 9002]
+    assert inbox.bodies == list(map(str, sent))
+
+
+def test_a_text_can_add_no_header_and_no_recipient(smtp, sender):
+    inbox = smtp()
+    send = sender(settings(inbox.port))
+    texts = [
+        "Bcc: eve@example.org",
+        "hi\r\nBcc: eve@example.org\r\nSubject: mine\r\n\r\nbody",
+        "hi\r\n.\r\nMAIL FROM:<a@example.org>\r\nRCPT TO:<eve@example.org>\r\nDATA\r\nx\r\n.\r\n",
+        "hi\n.\nRCPT TO:<eve@example.org>\rCc: eve@example.org\u2028To: eve@example.org\0",
+        "half a character: \udcff",
+        "",
+    ]
+    for hour, text in enumerate(texts):
+        assert send(text, 3600 * hour) == f"Mailed {OWNER}."
+    assert [each.rcpt_tos for each in inbox.envelopes] == [[OWNER]] * len(texts)
+    assert not any(b"eve@" in each.content for each in inbox.envelopes)
+    headers = {
+        tuple(pair for pair in message.items() if pair[0] not in ("Date", "Message-ID"))
+        for message in inbox.messages
+    }
+    assert len(headers) == 1
+    assert inbox.bodies[1].splitlines() == texts[1].splitlines()
+
+
+def test_it_logs_in_over_starttls_to_a_server_that_it_can_trust(
+    smtp, sender, certificate, monkeypatch
+):
+    context, authority = certificate
+    inbox = smtp(
+        tls_context=context, require_starttls=True, auth_required=True, authenticator=only_anna
+    )
+    send = sender(settings(inbox.port, LOGIN + '\nfrom = "o\'fort@example.org"'))
+    assert "certificate" in send("untrusted")
+    monkeypatch.setenv("SSL_CERT_FILE", authority)
+    assert send("trusted") == f"Mailed {OWNER}."
+    refusal = sender(settings(inbox.port, LOGIN.replace("sesame", "barley")))("refused")
+    assert "failed: 535 " in refusal and "barley" not in refusal
+    assert inbox.bodies == ["trusted"]
+    assert inbox.envelopes[0].mail_from == "o'fort@example.org"
+
+
+def test_port_465_speaks_tls_from_the_start(smtp, sender, certificate, monkeypatch):
+    inbox = smtp(ssl_context=certificate[0])
+    monkeypatch.setenv("SSL_CERT_FILE", certificate[1])
+    monkeypatch.setattr(mail, "TLS_PORT", inbox.port)
+    assert sender(settings(inbox.port, ""))("hello") == f"Mailed {OWNER}."
+
+
+def test_a_server_without_tls_gets_neither_password_nor_mail(smtp, sender):
+    logins = []
+    inbox = smtp(auth_require_tls=False, authenticator=lambda *login: logins.append(login))
+    assert "STARTTLS" in sender(settings(inbox.port, LOGIN))("hello")
+    assert not logins and not inbox.envelopes
+
+
+def test_a_server_that_refuses_or_is_absent_gets_one_line(smtp, sender):
+    inbox = smtp()
+    inbox.reply = "552-Your box\r\n552 is full"
+    assert sender(settings(inbox.port))("hello").endswith("failed: 552 Your box is full")
+    assert sender(settings(free_port()))("hello").endswith("failed: Connection refused")
+
+
+def test_a_silent_server_does_not_hold_the_game_up(sender, monkeypatch):
+    with socket.create_server((LOOPBACK, 0)) as silent:
+        send = sender(settings(silent.getsockname()[1]))
+        began = time.monotonic()
+        send.mailer.send("hello", 0)
+        assert time.monotonic() - began < mail.SMTP_SECONDS / 2
+        silent.settimeout(PATIENCE)
+        with silent.accept()[0]:
+            monkeypatch.setattr(mail, "SMTP_SECONDS", 0.1)
+            assert "timed out" in send("again")
+
+
+def test_with_no_settings_the_text_is_a_log_line(sender):
+    assert sender()("hello") == f"Not mailed, since {home() / 'droids.toml'} sets no mail up: hello"
+
+
+def test_settings_as_windows_saves_them_are_read(smtp, sender):
+    text = "\ufeff" + settings(smtp().port).replace("\n", "\r\n").replace(" = ", "\t=\t")
+    assert sender(text)("hello") == f"Mailed {OWNER}."
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('to = "a@example.org, b@example.org"', ":2: mail.to must be one address"),
+        ('to = "a@example.org\\nBcc: b@example.org"', ":2: mail.to must be one address"),
+        ('from = ".@."', ":2: mail.from must be one address"),
+        ('host = "localhost:587"', ":2: mail.host must be only a name or an address"),
+        ('host = "smtp://localhost"', ":2: mail.host must be only a name or an address"),
+        ("port = 70000", ":2: a port is from 1 to 65535"),
+        ('port = "587"', ":2: mail.port must be a whole number"),
+        ('starttls = "yes"', ":2: mail.starttls must be true or false"),
+        ('password = "sésame"', ":2: mail.password must be ASCII"),
+        ('hots = "localhost"', ":2: there is no setting 'mail.hots'"),
+        ("host = localhost", ":2: "),
+        ('host = "localhost"', ": mail.to is missing"),
+        ('to = "a@example.org"', ": mail.host is missing"),
+    ],
+)
+def test_a_bad_setting_gets_one_line(sender, line, cause):
+    send = sender(f"[mail]\n{line}\n")
+    (report,) = send.reports
+    assert f"droids.toml{cause}" in report and "\n" not in report
+    assert send("hello") == f"Not mailed, since {home() / 'droids.toml'} has a mistake: hello"
