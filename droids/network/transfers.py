@@ -52,7 +52,8 @@ class Transfers:
     ) -> None:
         transfer = Transfer(self._journal.length + 1, list(items), room, droid, holder)
         self._journal.write(Sent(to, transfer, list(destroyed)))
-        self._send(to, transfer)
+        # The journal's copy: writing it has emptied the droid that was in the world.
+        self._send(to, self._journal.unconfirmed[transfer.number].transfer)
 
     def repeat(self) -> None:
         for record in list(self._journal.unconfirmed.values())[:32]:

@@ -94,7 +94,12 @@ def close(job: Job) -> Value:
 
 def _door(job: Job) -> Door:
     wanted = job.fortress_number() if job.has("fortress") else None
-    here = (door for door in job.fortress.doors if door.room == job.room.number)
+    # The way home comes first, then our own teleporter's door, then the newest.
+    away_from = job.droid.owner if job.droid.owner != job.fortress.number else None
+    here = sorted(
+        (door for door in reversed(job.fortress.doors) if door.room == job.room.number),
+        key=lambda door: (door.to_fortress != away_from, door.machine is None),
+    )
     if door := next((door for door in here if wanted in (None, door.to_fortress)), None):
         return door
     raise Failed("not_found", "there is no such door here")
