@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import hardship, snakes, tank_client, tank_server
+from bench import droid_network, droids, hardship, snakes, tank_client, tank_server
 from net import cli
 
 PARTS = {
@@ -22,6 +22,10 @@ PARTS = {
     "snake-turn": snakes.turns,
     "snake-frame": snakes.frames,
     "snake-freeze": snakes.frozen,
+    "droid-loop": droids.arithmetic,
+    "droid-crowd": droids.crowd,
+    "droid-crossing": droid_network.crossing,
+    "droid-master": droid_network.master,
 }
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+#: Growth counts as linear if ten times as many cost at most this much more apiece.
+LINEAR = 1.25
+
 
 def heading(title: str) -> None:
     print(f"\n{title}", flush=True)

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from droids.language.library import ARITHMETIC, COMPARISONS
 from droids.language.values import LARGEST_NUMBER, List, Record, Value, is_true
 
 Step = Callable[[list[Any]], int]
+_LEAST = -LARGEST_NUMBER
 
 
 class Op(Enum):
@@ -75,8 +75,10 @@ def _closure(instruction: Instruction, at: int) -> Step:
     a, b, *_ = (*instruction.arguments, 0, 0)
     onward, slow, target = at + 1, ~at, instruction.target
     if_true, if_false = (target, onward) if instruction.sense else (onward, target)
-    most = float(LARGEST_NUMBER)
-    least = -most
+    if op is Op.CALCULATE:
+        return _arithmetic(detail, into, a, b, onward, slow)
+    if op is Op.BRANCH:
+        return _comparison(detail, a, b, if_true, if_false, slow)
 
     def move(r: list[Any]) -> int:
         r[into] = r[a]
@@ -86,40 +88,6 @@ def _closure(instruction: Instruction, at: int) -> Step:
         r[into] = detail
         return onward
 
-    def calculate(r: list[Any]) -> int:
-        try:
-            if least < (result := operation(r[a], r[b])) < most:
-                r[into] = result
-                return onward
-        except (TypeError, ZeroDivisionError):
-            pass
-        return slow
-
-    def calculate_unless_text(r: list[Any]) -> int:
-        # Python would repeat or format a text, at any length that a program asks for.
-        x, y = r[a], r[b]
-        if type(x) is int and type(y) is int and y and least < (result := operation(x, y)) < most:
-            r[into] = result
-            return onward
-        return slow if type(x) is str or type(y) is str else calculate(r)
-
-    def order(r: list[Any]) -> int:
-        try:
-            return if_true if operation(r[a], r[b]) else if_false
-        except TypeError:
-            return slow
-
-    def equality(r: list[Any]) -> int:
-        if type(r[a]) in (List, Record):  # which is charged by size
-            return slow
-        return if_true if operation(r[a], r[b]) else if_false
-
-    if op is Op.CALCULATE:
-        operation: Callable[[Any, Any], Any] = ARITHMETIC[detail]
-        return calculate_unless_text if detail in "*%" else calculate
-    if op is Op.BRANCH:
-        operation = COMPARISONS[detail]
-        return equality if detail in ("==", "!=") else order
     simple: dict[Op, Step] = {
         Op.MOVE: move,
         Op.LOAD: load,
@@ -127,3 +95,85 @@ def _closure(instruction: Instruction, at: int) -> Step:
         Op.JUMP: lambda r: target,
     }
     return simple.get(op, lambda r: slow)
+
+
+def _arithmetic(symbol: str, into: int, a: int, b: int, onward: int, slow: int) -> Step:
+    """Each operator is spelt out, since calling it as a function costs more than it does."""
+
+    def add(r: list[Any]) -> int:
+        try:
+            if _LEAST < (result := r[a] + r[b]) < LARGEST_NUMBER:
+                r[into] = result
+                return onward
+        except TypeError:
+            pass
+        return slow
+
+    def subtract(r: list[Any]) -> int:
+        try:
+            if _LEAST < (result := r[a] - r[b]) < LARGEST_NUMBER:
+                r[into] = result
+                return onward
+        except TypeError:
+            pass
+        return slow
+
+    def divide(r: list[Any]) -> int:
+        try:
+            if _LEAST < (result := r[a] / r[b]) < LARGEST_NUMBER:
+                r[into] = result
+                return onward
+        except (TypeError, ZeroDivisionError):
+            pass
+        return slow
+
+    # Python would repeat or format a text, at any length that a program asks for.
+
+    def multiply(r: list[Any]) -> int:
+        x, y = r[a], r[b]
+        try:
+            if type(x) is str or type(y) is str:
+                return slow
+            if _LEAST < (result := x * y) < LARGEST_NUMBER:
+                r[into] = result
+                return onward
+        except TypeError:
+            pass
+        return slow
+
+    def remainder(r: list[Any]) -> int:
+        try:
+            if type(x := r[a]) is not str:
+                r[into] = x % r[b]  # no larger than the divisor, so within the limit
+                return onward
+        except (TypeError, ZeroDivisionError):
+            pass
+        return slow
+
+    return {"+": add, "-": subtract, "*": multiply, "/": divide, "%": remainder}[symbol]
+
+
+def _comparison(symbol: str, a: int, b: int, if_true: int, if_false: int, slow: int) -> Step:
+    if symbol in (">", ">="):
+        a, b = b, a
+    elif symbol == "!=":
+        if_true, if_false = if_false, if_true
+
+    def less(r: list[Any]) -> int:
+        try:
+            return if_true if r[a] < r[b] else if_false
+        except TypeError:
+            return slow
+
+    def at_most(r: list[Any]) -> int:
+        try:
+            return if_true if r[a] <= r[b] else if_false
+        except TypeError:
+            return slow
+
+    def equal(r: list[Any]) -> int:
+        if type(r[a]) in (List, Record):  # which is charged by size
+            return slow
+        return if_true if r[a] == r[b] else if_false
+
+    return {"<": less, ">": less, "<=": at_most, ">=": at_most, "==": equal, "!=": equal}[symbol]

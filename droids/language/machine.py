@@ -9,7 +9,7 @@ from droids.language.code import Instruction, Op
 from droids.language.compiler import compile_order, compile_program
 from droids.language.errors import CompileError, RunError
 from droids.language.mind import MOST_CELLS, Frame, Mind, Task
-from droids.language.values import Value, checked, show, size_of
+from droids.language.values import Value, checked, show, size_of, size_of_all
 
 BUDGET = 100
 #: What an instruction with no closure of its own costs, before the size of its values.
@@ -72,7 +72,7 @@ def _spend(mind: Mind, body: Body, budget: int) -> None:
         else:
             budget -= used + _slowly(mind, body, frame, instruction)
     mind.debt += max(-budget, 0)
-    if sum(map(size_of, mind.values())) > MOST_CELLS:
+    if mind.cells > MOST_CELLS:
         line = mind.instruction.line
         mind.named = {}
         mind.load(mind.source)
@@ -157,7 +157,7 @@ def _slowly(mind: Mind, body: Body, frame: Frame, instruction: Instruction) -> i
         else:
             result, cost = body.sense(detail, values), SENSE_COST
         if detail not in library.INSTANT:
-            cost += (size_of(result) + sum(map(size_of, values))) // 2
+            cost += (size_of(result) + size_of_all(values)) // 2
         registers[instruction.into] = result
     elif op is Op.BRANCH:
         cost += size_of(values[0]) // 2

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from droids.language.code import Instruction, Op, Unit
 from droids.language.compiler import compile_order, compile_program
 from droids.language.errors import RunError
-from droids.language.values import Value, make_record, size_of, verify
+from droids.language.values import Value, make_record, size_of, size_of_all, verify
 
 MOST_FRAMES = 48
 MOST_CELLS = 16_000
@@ -83,6 +83,13 @@ class Mind(Struct):
     def values(self) -> Iterator[Value]:
         return itertools.chain(self.named.values(), *(frame.registers for frame in self.frames))
 
+    @property
+    def cells(self) -> int:
+        size = size_of_all(self.named.values())
+        for frame in self.frames:
+            size += size_of_all(frame.registers)
+        return size
+
     def load(self, source: str) -> None:
         """Start a program from its top. Only the droid's data carries over."""
         self.frames = [Frame("", list(compile_program(source).units[""].registers))]
@@ -142,7 +149,7 @@ class Mind(Struct):
             f"on {event}" not in units or size_of(v) > LARGEST_EVENT for event, v in self.events
         ):
             raise RunError("an event does not fit the program")
-        if sum(map(size_of, self.values())) > 2 * MOST_CELLS:
+        if self.cells > 2 * MOST_CELLS:
             raise RunError("a program holds more than its memory")
         for value in (*self.values(), *(details for _, details in self.events)):
             verify(value)

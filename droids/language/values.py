@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -31,6 +31,7 @@ class Record(Struct, frozen=True, array_like=True, tag="r"):
 
 
 Value: TypeAlias = None | bool | int | float | str | List | Record
+_OF_ANY_SIZE = frozenset((str, List, Record))
 
 
 def size_of(value: Any) -> int:
@@ -40,12 +41,22 @@ def size_of(value: Any) -> int:
     return value.size if kind is List or kind is Record else 1
 
 
-def _measure(parts: Iterable[Value]) -> tuple[int, int]:
-    size = depth = 1
+def size_of_all(values: Collection[Any]) -> int:
+    """The sum of `size_of`, without a call for each: every droid needs it every tick."""
+    size = len(values)
+    for value in values:
+        if type(value) in _OF_ANY_SIZE:
+            size += len(value) // 16 if type(value) is str else value.size - 1
+    return size
+
+
+def _measure(parts: Collection[Any]) -> tuple[int, int]:
+    size, depth = 1 + len(parts), 1
     for part in parts:
-        size += size_of(part)
-        if isinstance(part, (List, Record)) and part.depth >= depth:
-            depth = part.depth + 1
+        if (kind := type(part)) is str:
+            size += len(part) // 16
+        elif kind is List or kind is Record:
+            size, depth = size + part.size - 1, max(depth, part.depth + 1)
     if size > LARGEST_VALUE:
         raise RunError(f"a list or record is too large: the limit is {LARGEST_VALUE} cells")
     if depth > DEEPEST_VALUE:
@@ -59,7 +70,7 @@ def make_list(items: Iterable[Value]) -> List:
 
 
 def make_record(fields: Mapping[str, Value]) -> Record:
-    if any(len(name) > 40 for name in fields):
+    if fields and max(map(len, fields)) > 40:
         raise RunError("a field's name is at most 40 characters long")
     return Record(dict(fields), *_measure(fields.values()))
 
