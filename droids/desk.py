@@ -50,7 +50,7 @@ class Desk:
         if self._selected:
             fortress, droid = crew[self._selected]
             if fortress:
-                inspection = picture.inspect(fortress, droid)
+                inspection = picture.inspect(fortress, droid, picture.LISTING_LINES)
                 plan = (
                     plan if fortress is own else picture.plan_seen_by(game.realm, fortress, droid)
                 )
@@ -95,7 +95,10 @@ class Desk:
                 self._command("help", "")
             else:
                 self._order(line)
-        except (BadProgram, CompileError) as error:
+        except CompileError as error:
+            place = f"line {error.line}, " * ("\n" in line) + f"column {error.column}"
+            self._say(f"{error.cause} ({place})", "error")
+        except BadProgram as error:
             self._say(str(error), "error")
 
     def _say(self, text: str, kind: str = "notice") -> None:
@@ -111,6 +114,7 @@ class Desk:
         droid = self._droid()
         if words.KEYWORDS.find(line.strip()) == "stop":  # which must not wait its turn
             self._game.order(Order(droid.id, "stop"))
+            self._say(f"{droid.name} stops.")
             return
         if len(line) > doors.LONGEST_ORDER:
             raise BadProgram(f"An order is at most {doors.LONGEST_ORDER} characters; use a file.")
@@ -120,6 +124,8 @@ class Desk:
             # Orders that have not run yet may be about to make variables.
             check_order(mind.source, line, None if pending else mind.named)
         self._game.order(Order(droid.id, "order", line))
+        if self._world.own.is_paused:
+            self._say(f"The fortress is paused: {droid.name} will do that once it goes on.")
 
     def _command(self, name: str, rest: str) -> None:
         game, own = self._game, self._world.own
@@ -132,13 +138,14 @@ class Desk:
             self._world.files.pop(self._droid().id, None)
             game.order(Order(self._selected, "program", examples.SOURCES[rest]))
             self._say(f"{self._droid().name} now runs the {rest} example.")
-        elif name == "load":
+        elif name == "load" and rest:
             game.programs.assign(self._droid().id, Path(rest))
             self._say(f"{self._droid().name} now runs {rest}, and will follow its changes.")
         elif name == "recall":
             self._say(game.recall(self._droid().id))
         elif name == "pause":
             own.is_paused = not own.is_paused
+            self._say("The fortress is paused." if own.is_paused else "The fortress goes on.")
         elif name == "speed" and game.realm.border:
             self._say("The speed is fixed while you are joined to a master.", "error")
         elif name == "speed" and rest in [str(n) for n in range(1, FASTEST + 1)]:
@@ -149,7 +156,9 @@ class Desk:
         elif name == "together":
             self._say(game.save_together())
         elif name == "players":
-            for number, player, level, _, state in game.realm.players(own):
+            if not (players := game.realm.players(own)):
+                self._say("There is nobody else just now.")
+            for number, player, level, _, state in players:
                 self._say(f"{player}: fortress {number}, {LEVEL_NAMES[level]}, {state}")
         else:
             self._say(

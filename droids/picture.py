@@ -16,7 +16,8 @@ from droids.language.values import show
 
 #: Of a map abroad, only the rooms seen last are shown.
 ROOMS_SHOWN_ABROAD = 80
-LISTING_LINES = 9
+#: A listing from abroad is shorter, since it crosses the network many times a second.
+LISTING_LINES, LISTING_LINES_ABROAD = 21, 9
 
 Point = tuple[Coordinate, Coordinate]
 Percent = Annotated[int, Meta(ge=0, le=100)]
@@ -56,6 +57,8 @@ class Inspection(Struct):
     line: Count
     #: For completion at the prompt.
     names: Annotated[list[str], Meta(max_length=200)]
+    #: Why its last action failed.
+    trouble: str = ""
 
 
 class Picture(Struct):
@@ -163,8 +166,8 @@ def doing(droid: Droid) -> str:
     return "idle: waiting for an event" if waits else "idle: its program has ended"
 
 
-def inspect(fortress: Fortress, droid: Droid) -> Inspection:
-    mind, lines = droid.mind, droid.mind.source.split("\n")
+def inspect(fortress: Fortress, droid: Droid, shown: int = LISTING_LINES_ABROAD) -> Inspection:
+    mind, lines = droid.mind, droid.mind.source.rstrip().split("\n")
     frame = next(each for each in reversed(mind.frames) if not each.is_order)
     line = (
         mind.unit_of(frame).code[frame.at].line
@@ -173,8 +176,10 @@ def inspect(fortress: Fortress, droid: Droid) -> Inspection:
     )
     if mind.error.startswith("line ") and (number := mind.error[5:].partition(":")[0]).isdecimal():
         line = min(int(number), len(lines))
-    first = max(min(line - LISTING_LINES // 2, len(lines) - LISTING_LINES + 1), 1)
-    listing = [(n, text[:100]) for n, text in enumerate(lines[first - 1 :][:LISTING_LINES], first)]
+    first = max(min(line - shown // 2, len(lines) - shown + 1), 1)
+    listing = [
+        (n, text.expandtabs(4)[:100]) for n, text in enumerate(lines[first - 1 :][:shown], first)
+    ]
     program = compile_program(mind.source)
     names = [
         *program.functions,
@@ -189,9 +194,10 @@ def inspect(fortress: Fortress, droid: Droid) -> Inspection:
         droid.damage,
         ", ".join(item.kind + f" ({item.charge:.0f})" * (item.charge > 0) for item in droid.items),
         show(mind.named.get("data:"))[:200],
-        doing(droid) + (f". Last trouble: {droid.why}" if droid.why else ""),
+        doing(droid),
         bool(mind.error),
         listing if mind.source else [],
         line,
         names[:200],
+        droid.why,
     )

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from droids.game.catalogue import CATALOGUE, DROID_ORE, EXPERT, LEVEL_STARTS, MIDDLE
+from droids.game.catalogue import CATALOGUE, DROID_ORE, EXPERT, LEVEL_STARTS, MIDDLE, Mechanism
 from droids.game.realm import RAID_EXPERIENCE, RAID_ORE
 from droids.game.state import Fortress
 
 _RAID_BRINGS = (
     f"A won raid brings {RAID_ORE} ore, {RAID_EXPERIENCE} experience, the loot and the map."
 )
+
+
+def _how_to_build(own: Fortress, what: str, ore: int) -> str:
+    if own.ore < ore:
+        return f"You lack {ore - own.ore} ore. Dig more rooms, or press F2 and pick the digger."
+    return f"Type:  go: what=dispenser; recharge; go: class=workshop; build: what={what}"
 
 
 def _ladder(own: Fortress) -> Iterator[tuple[bool, str, str]]:
@@ -26,11 +32,16 @@ def _ladder(own: Fortress) -> Iterator[tuple[bool, str, str]]:
     yield (
         own.droids_built > 1,
         f"Build a second droid, for {DROID_ORE} ore",
-        "The digger example earns ore. Then, in the workshop:  build: what=droid",
+        _how_to_build(own, "droid", DROID_ORE),
     )
-    is_armed = any(CATALOGUE[item.kind].mechanism.value == "weapon" for item in items + carried)
-    yield is_armed or own.has_teleported, "Build a weapon", "In the workshop:  build: what=shotgun"
-    yield own.raids_won > 0, "Win a raid", f"Give a droid the raider example. {_RAID_BRINGS}"
+    is_armed = any(CATALOGUE[item.kind].mechanism is Mechanism.WEAPON for item in items + carried)
+    ore = CATALOGUE["shotgun"].ore or 0
+    yield (
+        is_armed or own.has_teleported,
+        f"Build a weapon, for {ore} ore",
+        _how_to_build(own, "shotgun", ore),
+    )
+    yield own.raids_won > 0, "Win a raid", f"Give a droid the raider example (F2). {_RAID_BRINGS}"
     for level, name, unlocks in (
         (MIDDLE, "middle", "rifles, mines and batteries"),
         (EXPERT, "expert", "missiles, radars and deprogrammers"),

@@ -38,14 +38,34 @@ def draw(surface: pygame.Surface, whole: pygame.Rect, droid: Inspection | None) 
         column = pygame.Rect(area.x + 64, area.y, area.width - 64, 0)
         area.y = text.draw_paragraph(surface, words, 13, theme.TEXT, column) + 2
     ink = theme.BAD if droid.is_stuck else theme.GOOD
-    area.y = text.draw_paragraph(surface, droid.doing, 14, ink, area.move(0, 6)) + 8
-    fitting = max((whole.bottom - area.y) // LINE_HEIGHT, 0)
-    current = next((at for at, (number, _) in enumerate(droid.listing) if number == droid.line), 0)
-    for number, line in droid.listing[max(current - fitting + 1, 0) :][:fitting]:
+    area.y = text.draw_paragraph(surface, droid.doing, 14, ink, area.move(0, 6))
+    trouble = droid.trouble and f"Last trouble: {droid.trouble}"
+    # Two lines are kept for it, or the listing would jump as troubles come and go.
+    area.y = (
+        max(
+            text.draw_paragraph(surface, trouble, 12, theme.MUTED, area),
+            area.y + 2 * text.line_height(12),
+        )
+        + 4
+    )
+    _draw_listing(surface, pygame.Rect(area.topleft, (area.width, whole.bottom - area.y)), droid)
+    surface.set_clip(None)
+
+
+def _draw_listing(surface: pygame.Surface, area: pygame.Rect, droid: Inspection) -> None:
+    rows = [
+        (number, "" if at else str(number), piece)
+        for number, line in droid.listing
+        for at, piece in enumerate(_folded(line, area.width - 36))
+    ]
+    fitting = max(area.height // LINE_HEIGHT, 0)
+    current = next((at for at, row in enumerate(rows) if row[0] == droid.line), 0)
+    first = max(min(current - fitting // 2, len(rows) - fitting), 0)
+    for number, margin, line in rows[first:][:fitting]:
         row = pygame.Rect(area.x, area.y, area.width, LINE_HEIGHT)
         is_current = number == droid.line
         surface.fill(theme.RAISED if is_current else theme.BACKGROUND, row)
-        text.draw(surface, str(number), 11, theme.FAINT, midright=(row.x + 26, row.centery))
+        text.draw(surface, margin, 11, theme.FAINT, midright=(row.x + 26, row.centery))
         text.draw(
             surface,
             line,
@@ -55,4 +75,12 @@ def draw(surface: pygame.Surface, whole: pygame.Rect, droid: Inspection | None) 
             midleft=(row.x + 32, row.centery),
         )
         area.y += LINE_HEIGHT
-    surface.set_clip(None)
+
+
+def _folded(line: str, width: int) -> list[str]:
+    """A long line goes on below itself, further in."""
+    if text.width_of(line, 12) <= width:
+        return [line]
+    indent = line[: len(line) - len(line.lstrip())][:24]
+    pieces = text.wrap(line.strip(), 12, width - text.width_of(indent + "      ", 12))
+    return [indent + "      " * bool(at) + piece for at, piece in enumerate(pieces)]

@@ -54,7 +54,7 @@ class PlanView:
         """Returns the id of a droid that was clicked."""
         if event.type == pygame.MOUSEWHEEL and self.area.collidepoint(pygame.mouse.get_pos()):
             self.zoom(event.y, pygame.mouse.get_pos())
-        elif event.type == pygame.MOUSEBUTTONUP:
+        elif event.type in (pygame.MOUSEBUTTONUP, pygame.WINDOWFOCUSLOST):
             self._dragging = False
         elif event.type == pygame.MOUSEMOTION and self._dragging:
             self.pan(-event.rel[0], -event.rel[1])

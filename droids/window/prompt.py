@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import deque
 from collections.abc import Callable
 
@@ -21,37 +22,52 @@ _INK = {
     "error": theme.BAD,
     "alarm": theme.BAD,
     "typed": theme.MUTED,
+    "echo": theme.GOOD,
 }
+_WELCOME = (
+    "Your droids do only what they are told. Type an order below, or press F2 for a program.",
+    "The top of the window says what to try next. The game saves itself.",
+)
 
 
 class Prompt:
     def __init__(self, send: Callable[[str], object]) -> None:
         self.field = TextField("", self._enter, limit=390)
-        self.news: deque[News] = deque(maxlen=300)
+        self.news: deque[News] = deque((News("typed", "", line) for line in _WELCOME), 300)
         #: The selected droid's own functions and variables.
         self.names: list[str] = []
         self._send = send
         self._history: list[str] = []
         self._history_at = 0
+        #: What was being typed before Up was pressed.
+        self._draft = ""
         #: The lines of a block that is still open.
         self._block: list[str] = []
+        self._scroll = 0
+        self._area = pygame.Rect(0, 0, 0, 0)
+
+    def show_newest(self) -> None:
         self._scroll = 0
 
     def handle(self, event: pygame.event.Event) -> None:
         if is_key(event, pygame.K_UP, pygame.K_DOWN):
             step = 1 if event.key == pygame.K_DOWN else -1
+            if self._history_at == len(self._history):
+                self._draft = self.field.value
             self._history_at = min(max(self._history_at + step, 0), len(self._history))
-            self.field.set([*self._history, ""][self._history_at])
+            self.field.set([*self._history, self._draft][self._history_at])
         elif is_key(event, pygame.K_TAB):
             line, choices = guide.complete(self.field.value, self.names)
             if len(choices) > 1 and line == self.field.value:
                 self.news.append(News("typed", "", "  ".join(choices[:24])))
             self.field.set(line)
         elif is_key(event, pygame.K_ESCAPE):
-            self._block = []
+            self._block, self._history_at = [], len(self._history)
             self.field.set("")
         elif is_key(event, pygame.K_PAGEUP, pygame.K_PAGEDOWN):
             self._scroll = max(self._scroll + (4 if event.key == pygame.K_PAGEUP else -4), 0)
+        elif event.type == pygame.MOUSEWHEEL and self._area.collidepoint(pygame.mouse.get_pos()):
+            self._scroll = max(self._scroll + event.y, 0)
         else:
             self.field.handle(event)
 
@@ -62,15 +78,19 @@ class Prompt:
         self._history += [line] * (self._history[-1:] != [line])
         self._history_at, self._scroll = len(self._history), 0
         self.news.append(News("typed", "", f"> {line}"))
+        if line.lstrip().startswith("/"):  # even in the middle of a block
+            self._send(line.strip())
+            return
         self._block.append(line)
         order = "\n".join(self._block)
-        if order.startswith("/") or not _is_unfinished(order):
+        if not _is_unfinished(order):
             self._block = []
             self._send(order)
 
     def draw(
         self, surface: pygame.Surface, area: pygame.Rect, speaking_to: str, now: float
     ) -> None:
+        self._area = area
         surface.fill(theme.PANEL, area)
         inner = area.inflate(-20, -16)
         field = self.field
@@ -78,7 +98,7 @@ class Prompt:
             inner.x, inner.bottom - CONTROL_HEIGHT, inner.width, CONTROL_HEIGHT
         )
         field.hint = (
-            "Go on with the block; Esc drops it"
+            "A block is open: go on, close it with  end,  or drop it with Esc."
             if self._block
             else f"Tell {speaking_to} what to do. Tab completes, F1 helps."
         )
@@ -87,9 +107,8 @@ class Prompt:
         lines = [
             (line, _INK.get(news.kind, theme.TEXT))
             for news in list(self.news)[-(rows + self._scroll) :]
-            for line in text.wrap(
-                f"{news.name}: {news.text}" if news.name else news.text, SIZE, inner.width
-            )
+            for piece in _pieces(news)
+            for line in text.wrap(piece, SIZE, inner.width)
         ]
         self._scroll = min(self._scroll, max(len(lines) - rows, 0))
         for row, (line, ink) in enumerate(reversed(lines[: len(lines) - self._scroll][-rows:])):
@@ -100,6 +119,13 @@ class Prompt:
                 ink,
                 bottomleft=(inner.x + 2, field.rect.y - 6 - row * text.line_height(SIZE)),
             )
+
+
+def _pieces(news: News) -> list[str]:
+    """Short enough for `text.wrap`, which drops the end of a long line."""
+    speaker = f"{news.name} answers" if news.kind == "echo" else news.name
+    whole = f"{speaker}: {news.text}" if news.name else news.text
+    return [whole] if len(whole) <= text.LONGEST_LINE else textwrap.wrap(whole, text.LONGEST_LINE)
 
 
 def _is_unfinished(order: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +11,7 @@ import pygame
 
 from droids import examples
 from droids.picture import Picture
+from droids.running import FASTEST
 from droids.window import inspector
 from droids.window.plan_view import PlanView
 from droids.window.prompt import Prompt
@@ -44,14 +46,14 @@ class FortressScreen(Screen):
         self._desk = desk
         self._plan = PlanView()
         self._prompt = Prompt(self._tell)
-        self._crew: Table[str] = Table((2, 3), desk.select, 4, "No droid just now")
+        self._crew: Table[str] = Table((1, 3), desk.select, 4, "No droid just now")
         self._next_picture_at = 0.0
         self._picture = self._refresh()
         self._buttons = {
             pygame.K_F2: Button("Example  F2", lambda: window.push(_examples(window, self._tell))),
             pygame.K_F3: Button("File  F3", lambda: window.push(_files(window, self._tell))),
             pygame.K_F5: Button("", lambda: self._tell("/pause")),
-            pygame.K_F6: Button("", lambda: self._tell(f"/speed {self._picture.speed * 2 % 15}")),
+            pygame.K_F6: Button("", self._change_speed),
         }
 
     @property
@@ -59,9 +61,19 @@ class FortressScreen(Screen):
         return True
 
     def _tell(self, line: str) -> None:
-        if line.startswith("/load "):  # the fortress may be running in another folder
-            line = f"/load {Path(line[6:].strip()).expanduser().absolute()}"
+        command, _, rest = line.partition(" ")
+        if command.lower() == "/load" and (name := rest.strip().strip("\"'")):
+            # The fortress may be running in another folder.
+            with contextlib.suppress(RuntimeError, OSError):  # ~nobody; the desk will say so
+                line = f"/load {Path(name).expanduser().absolute()}"
         self._desk.hear(line)
+        self._prompt.show_newest()
+
+    def _change_speed(self) -> None:
+        # Noted at once, since a second press may come before the next picture.
+        picture = self._picture
+        picture.speed = min(picture.speed * 2, FASTEST) if picture.speed < FASTEST else 1
+        self._tell(f"/speed {picture.speed}")
 
     def _refresh(self) -> Picture:
         picture = self._desk.picture()
@@ -94,9 +106,7 @@ class FortressScreen(Screen):
             self._tell("/help")
         elif is_key(event, pygame.K_TAB) and not self._prompt.field.value:
             self._select_next(-1 if event.mod & pygame.KMOD_SHIFT else 1)
-        elif (
-            event.type == pygame.KEYDOWN and event.mod & pygame.KMOD_CTRL and self._steer(event.key)
-        ):
+        elif _is_with_control(event) and self._steer(event.key):
             return
         else:
             self._prompt.handle(event)
@@ -127,7 +137,7 @@ class FortressScreen(Screen):
         bottom.bottom = height
         field = pygame.Rect(0, top.bottom, side.x, max(bottom.y - top.bottom, 1))
         self._plan.draw(surface, field, picture.plan, picture.selected, now)
-        hint = "Drag and wheel, or Ctrl with arrows and Page keys; Ctrl+Home fits"
+        hint = "Drag to pan, wheel to zoom. Ctrl+Home shows the whole plan."
         text.draw(
             surface,
             hint,
@@ -138,7 +148,11 @@ class FortressScreen(Screen):
         )
         if picture.is_paused:
             text.draw(
-                surface, "Paused", 22, theme.ACCENT, topright=(field.right - 12, field.y + 10)
+                surface,
+                "Paused: F5 goes on",
+                22,
+                theme.ACCENT,
+                topright=(field.right - 12, field.y + 10),
             )
 
         surface.fill(theme.PANEL, top)
@@ -155,7 +169,7 @@ class FortressScreen(Screen):
         picture, area = self._picture, side.inflate(-24, -20)
         surface.fill(theme.PANEL, side)
         surface.fill(theme.OUTLINE, (side.x, side.y, 1, side.height))
-        title = f"DROIDS: {len(picture.crew)}. Tab on an empty prompt picks the next."
+        title = f"Droids: {len(picture.crew)}. Click one, or Tab on an empty prompt."
         text.draw(surface, title, 12, theme.MUTED, area.width, topleft=area.topleft)
         self._crew.rect = pygame.Rect(
             area.x, area.y + 20, area.width, self._crew.height(area.width)
@@ -177,23 +191,32 @@ class FortressScreen(Screen):
         )
 
 
+def _is_with_control(event: pygame.event.Event) -> bool:
+    if event.type != pygame.KEYDOWN:
+        return False
+    # A held key's repeats come with no scancode and no modifiers.
+    return bool((event.mod if event.scancode else pygame.key.get_mods()) & pygame.KMOD_CTRL)
+
+
+def _summary(source: str) -> str:
+    """From an example's first line, without a sentence that runs on into the second."""
+    words = source.split("\n")[0].partition(": ")[2]
+    return words[: words.rfind(".") + 1] or words
+
+
 def _examples(window: Window, tell: Callable[[str], object]) -> Dialog:
     def pick(name: str) -> None:
         dialog.dismiss()
         tell(f"/example {name}")
 
     table: Table[str] = Table((1, 6), pick, len(examples.SOURCES))
-    table.fill(
-        {
-            name: (name, source.split("\n")[0].partition(": ")[2])
-            for name, source in examples.SOURCES.items()
-        }
-    )
+    table.fill({name: (name, _summary(source)) for name, source in examples.SOURCES.items()})
     dialog = Dialog(
         window,
         Form(
             Label("Give the droid an example", 24, theme.TEXT),
             table,
+            Label("Enter, or a second click, gives it. It replaces the droid's program."),
             Button("Back", lambda: dialog.dismiss()),
         ),
     )
