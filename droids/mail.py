@@ -70,7 +70,9 @@ class Mailer:
         self._apologies = Throttle(1, 1 / 60)
         missing = [name for name in ("mail.host", "mail.to") if not settings[name]]
         problem = settings.problem
-        if len(missing) == 1:
+        if settings["mail.password"] and not settings["mail.user"]:
+            problem = f"{settings.path}: mail.user is missing, and mail.password needs it"
+        elif len(missing) == 1:
             problem = f"{settings.path}: {missing[0]} is missing"
         if problem:
             report(problem)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -30,7 +29,8 @@ class ProgramFiles:
 
     def assign(self, droid_id: str, path: Path) -> None:
         """Raises BadProgram."""
-        path = Path(os.path.expanduser(path))  # the prompt has no shell to do it
+        with contextlib.suppress(RuntimeError):  # no such user
+            path = path.expanduser()  # the prompt has no shell to do it
         if (stamp := _stamp(path)) is None:
             raise BadProgram(f"{path}: there is no such file")
         self.check()  # or its other droids would miss an edit made just now

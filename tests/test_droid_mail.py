@@ -230,6 +230,7 @@ def test_settings_as_windows_saves_them_are_read(smtp, sender):
         ("host = localhost", ":2: "),
         ('host = "localhost"', ": mail.to is missing"),
         ('to = "a@example.org"', ": mail.host is missing"),
+        ('password = "sesame"', ": mail.user is missing"),
     ],
 )
 def test_a_bad_setting_gets_one_line(sender, line, cause):
