@@ -2,9 +2,11 @@ import shutil
 import socket
 
 import pytest
+from aiosmtpd.controller import Controller
 from desktop import Desktop
-from harness import LOOPBACK, ROOT, Peer, Program, free_port, needs, python, run, until
+from harness import LOOPBACK, PATIENCE, ROOT, Peer, Program, free_port, needs, python, run, until
 from hypothesis import HealthCheck, settings
+from inbox import Inbox
 
 settings.register_profile(
     "seeded",
@@ -125,3 +127,19 @@ def open_window(desktop, start):
         return program
 
     return opener
+
+
+@pytest.fixture
+def smtp():
+    servers = []
+
+    def starter(**options):
+        inbox = Inbox()
+        options |= {"server_hostname": "localhost", "ready_timeout": PATIENCE}
+        servers.append(Controller(inbox, LOOPBACK, inbox.port, **options))
+        servers[-1].start()
+        return inbox
+
+    yield starter
+    for server in servers:
+        server.stop()

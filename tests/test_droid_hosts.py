@@ -3,12 +3,12 @@
 import signal
 import socket
 import stat
-import time
 from contextlib import ExitStack
 
 import pytest
 from droid_rig import dig
 from harness import LOOPBACK, assert_one_line, python, run, until
+from inbox import settings, write_settings
 
 from droids import attaching, saving
 from droids.game.founding import new_world
@@ -105,8 +105,11 @@ def raider_in(fortress):
     return raider
 
 
-def test_a_raider_crosses_three_masters_fights_and_comes_home_with_the_map(table):
+def test_a_raider_crosses_three_masters_fights_and_comes_home_with_the_map(table, smtp):
+    inbox = smtp()
+    write_settings(settings(inbox.port))
     ann, bo, cai = table.raid(FIGHT)
+    until(lambda: any("An intruder" in body for body in inbox.bodies), "the mail to Cai")
     ann.expect("D2 is home")
     cai.expect("An intruder")
     bo.expect("Cai is active")
@@ -153,11 +156,14 @@ def test_a_fortress_outlives_a_logout_and_only_its_owner_attaches(table):
     assert not key_file.exists()
 
 
-def test_a_window_attaches_to_a_hosted_fortress_and_leaves_it_running(table, desktop, start):
-    host = table.host("new")
-    window = start(python("-m", "droids", "play", table.save("new")), env=desktop.environment)
+def test_a_window_attaches_gives_orders_to_a_droid_abroad_and_leaves(table, desktop, start):
+    host, _, _ = table.raid("")
+    window = start(python("-m", "droids", "play", table.save("Ann")), env=desktop.environment)
     window.expect("attached")
-    time.sleep(0.5)
+    desktop.focus(window)
+    desktop.key("Tab")
+    desktop.type("call: say=[6 * 7, me().abroad]\n")
+    host.expect(r"D2 at Cai: \[42, true\]")
     desktop.screenshot("droids-attached")
     window.process.terminate()
     assert (window.wait(), host.process.poll()) == (0, None)

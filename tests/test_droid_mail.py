@@ -1,16 +1,14 @@
 """Mail, as a real SMTP server on loopback receives it."""
 
-import email
-import email.policy
 import shutil
 import socket
 import ssl
 import time
 
 import pytest
-from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from harness import LOOPBACK, PATIENCE, free_port, needs, python, run, until
+from inbox import OWNER, settings, write_settings
 
 from droids import mail, saving
 from droids.game.founding import new_world
@@ -18,53 +16,7 @@ from droids.mail import Mailer
 from net.loop import Loop
 from ui.settings import home
 
-OWNER = "anna@example.org"
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
-
-
-class Inbox:
-    def __init__(self):
-        self.port, self.envelopes, self.reply = free_port(), [], "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.envelopes.append(envelope)
-        return self.reply
-
-    @property
-    def messages(self):
-        return [
-            email.message_from_bytes(each.content, policy=email.policy.default)
-            for each in self.envelopes
-        ]
-
-    @property
-    def bodies(self):
-        return [message.get_content().strip() for message in self.messages]
-
-
-@pytest.fixture
-def smtp():
-    servers = []
-
-    def starter(**options):
-        inbox = Inbox()
-        options |= {"server_hostname": "localhost", "ready_timeout": PATIENCE}
-        servers.append(Controller(inbox, LOOPBACK, inbox.port, **options))
-        servers[-1].start()
-        return inbox
-
-    yield starter
-    for server in servers:
-        server.stop()
-
-
-def write_settings(text):
-    home().mkdir(exist_ok=True)
-    (home() / "droids.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def settings(port, more="starttls = false"):
-    return f'[mail]\nhost = "{LOOPBACK}"\nport = {port}\nto = "{OWNER}"\n{more}\n'
 
 
 @pytest.fixture
