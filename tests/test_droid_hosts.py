@@ -157,12 +157,13 @@ def test_a_fortress_outlives_a_logout_and_only_its_owner_attaches(table):
 
 
 def test_a_window_attaches_gives_orders_to_a_droid_abroad_and_leaves(table, desktop, start):
-    host, _, _ = table.raid("")
+    host, _, _ = table.raid(FIGHT.partition("go:")[0])
     window = start(python("-m", "droids", "play", table.save("Ann")), env=desktop.environment)
     window.expect("attached")
     desktop.focus(window)
     desktop.key("Tab")
-    desktop.type("call: say=[6 * 7, me().abroad]\n")
+    desktop.type("call: say=[6 * 7, me().abroad]")
+    desktop.key("Return")
     host.expect(r"D2 at Cai: \[42, true\]")
     desktop.screenshot("droids-attached")
     window.process.terminate()

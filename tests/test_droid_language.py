@@ -253,3 +253,7 @@ def test_help_explains_every_word():
         for english, french in table.french.items():
             assert any(line.startswith(english) for line in guide.explain(french))
     assert "did you mean 'dig'" in guide.explain("digg")[0]
+
+
+def test_a_field_named_a_keeps_its_name():
+    assert outcome("call: say=fields({a: 1, to: 2})") == ['["a", "to"]']

@@ -193,4 +193,5 @@ FUNCTIONS = Words({name: entry.french for name, entry in FUNCTION_TABLE.items()}
 
 
 def field_name(word: str) -> str:
-    return NAMES.find(word) or fold(word)
+    # No record has a `to`, and an English `a` must not be taken for its French spelling.
+    return "a" if fold(word) == "a" else NAMES.find(word) or fold(word)
