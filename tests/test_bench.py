@@ -9,7 +9,7 @@ from droids.game.checking import check_world
 from droids.game.founding import new_world
 from droids.game.realm import Realm
 from droids.language import library, machine
-from droids.language.code import Instruction, Op, Unit
+from droids.language.code import Instruction, Op, Unit, hurry
 from droids.language.values import LARGEST_NUMBER, make_list, make_record, size_of, size_of_all
 from droids.network import ordering
 
@@ -45,8 +45,8 @@ def test_a_fast_instruction_agrees_with_the_slow_one_or_leaves_it_the_work(symbo
     unit.finish()
     for left, right in itertools.product(VALUES, repeat=2):
         registers = [left, right, "untouched"]
-        onward = unit.steps[0](registers)
-        if onward < 0:
+        onward, used = hurry(unit.steps, registers, 0, 1)
+        if not used:
             assert registers[2] == "untouched"
         elif op is Op.CALCULATE:
             assert repr(registers[2]) == repr(library.calculate(symbol, left, right))

@@ -1,20 +1,21 @@
-"""Compiled programs: instructions over registers, and a ready-made closure for each.
+"""Compiled programs: instructions over registers, and the loop that does the simple ones.
 
-A closure does its instruction if that is simple and returns the next one's index. Otherwise it
-returns the complement of its own, and the machine does the instruction the slow way.
+The loop stops at any other instruction, or at one whose values are not simple, and the machine
+does that one the slow way.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from operator import add, eq, le, lt, mod, mul, sub, truediv
 from typing import Any
 
+from droids.language.library import ARITHMETIC
 from droids.language.values import LARGEST_NUMBER, List, Record, Value, is_true
 
-Step = Callable[[list[Any]], int]
-_LEAST = -LARGEST_NUMBER
+#: A kind, two operands, the register to set or where to go if true, and where to go otherwise.
+Step = tuple[object, Any, int, int, int]
 
 
 class Op(Enum):
@@ -32,6 +33,11 @@ class Op(Enum):
     RETURN = auto()
     ECHO = auto()
     STOP = auto()
+
+
+#: Looking a member up in its Enum would cost as much as the instruction.
+_MOVE, _LOAD, _TEST, _JUMP = Op.MOVE, Op.LOAD, Op.TEST, Op.JUMP
+_BRANCHES = {"<": lt, ">": lt, "<=": le, ">=": le, "==": eq, "!=": eq}
 
 
 @dataclass(slots=True)
@@ -57,7 +63,7 @@ class Unit:
     steps: list[Step] = field(default_factory=list)
 
     def finish(self) -> None:
-        self.steps = [_closure(instruction, at) for at, instruction in enumerate(self.code)]
+        self.steps = [_step(instruction, at) for at, instruction in enumerate(self.code)]
 
 
 @dataclass
@@ -70,110 +76,71 @@ class Program:
         return [name for name in self.units if name and " " not in name]
 
 
-def _closure(instruction: Instruction, at: int) -> Step:
-    op, into, detail = instruction.op, instruction.into, instruction.detail
+def _step(instruction: Instruction, at: int) -> Step:
+    op, detail = instruction.op, instruction.detail
     a, b, *_ = (*instruction.arguments, 0, 0)
-    onward, slow, target = at + 1, ~at, instruction.target
-    if_true, if_false = (target, onward) if instruction.sense else (onward, target)
-    if op is Op.CALCULATE:
-        return _arithmetic(detail, into, a, b, onward, slow)
-    if op is Op.BRANCH:
-        return _comparison(detail, a, b, if_true, if_false, slow)
-
-    def move(r: list[Any]) -> int:
-        r[into] = r[a]
-        return onward
-
-    def load(r: list[Any]) -> int:
-        r[into] = detail
-        return onward
-
-    simple: dict[Op, Step] = {
-        Op.MOVE: move,
-        Op.LOAD: load,
-        Op.TEST: lambda r: if_true if is_true(r[a]) else if_false,
-        Op.JUMP: lambda r: target,
-    }
-    return simple.get(op, lambda r: slow)
-
-
-def _arithmetic(symbol: str, into: int, a: int, b: int, onward: int, slow: int) -> Step:
-    """Each operator is spelt out, since calling it as a function costs more than it does."""
-
-    def add(r: list[Any]) -> int:
-        try:
-            if _LEAST < (result := r[a] + r[b]) < LARGEST_NUMBER:
-                r[into] = result
-                return onward
-        except TypeError:
-            pass
-        return slow
-
-    def subtract(r: list[Any]) -> int:
-        try:
-            if _LEAST < (result := r[a] - r[b]) < LARGEST_NUMBER:
-                r[into] = result
-                return onward
-        except TypeError:
-            pass
-        return slow
-
-    def divide(r: list[Any]) -> int:
-        try:
-            if _LEAST < (result := r[a] / r[b]) < LARGEST_NUMBER:
-                r[into] = result
-                return onward
-        except (TypeError, ZeroDivisionError):
-            pass
-        return slow
-
-    # Python would repeat or format a text, at any length that a program asks for.
-
-    def multiply(r: list[Any]) -> int:
-        x, y = r[a], r[b]
-        try:
-            if type(x) is str or type(y) is str:
-                return slow
-            if _LEAST < (result := x * y) < LARGEST_NUMBER:
-                r[into] = result
-                return onward
-        except TypeError:
-            pass
-        return slow
-
-    def remainder(r: list[Any]) -> int:
-        try:
-            if type(x := r[a]) is not str:
-                r[into] = x % r[b]  # no larger than the divisor, so within the limit
-                return onward
-        except (TypeError, ZeroDivisionError):
-            pass
-        return slow
-
-    return {"+": add, "-": subtract, "*": multiply, "/": divide, "%": remainder}[symbol]
-
-
-def _comparison(symbol: str, a: int, b: int, if_true: int, if_false: int, slow: int) -> Step:
-    if symbol in (">", ">="):
-        a, b = b, a
-    elif symbol == "!=":
+    if_true, if_false = instruction.target, at + 1
+    if not instruction.sense:
         if_true, if_false = if_false, if_true
+    if op is Op.CALCULATE:
+        return ARITHMETIC[detail], a, b, instruction.into, at + 1
+    if op is Op.BRANCH:
+        if detail in (">", ">="):
+            a, b = b, a
+        elif detail == "!=":
+            if_true, if_false = if_false, if_true
+        return _BRANCHES[detail], a, b, if_true, if_false
+    if op is Op.TEST:
+        return op, a, 0, if_true, if_false
+    if op is Op.JUMP:
+        return op, 0, 0, 0, instruction.target
+    return op, detail if op is Op.LOAD else a, 0, instruction.into, at + 1
 
-    def less(r: list[Any]) -> int:
-        try:
-            return if_true if r[a] < r[b] else if_false
-        except TypeError:
-            return slow
 
-    def at_most(r: list[Any]) -> int:
-        try:
-            return if_true if r[a] <= r[b] else if_false
-        except TypeError:
-            return slow
+def hurry(steps: list[Step], r: list[Any], at: int, budget: int) -> tuple[int, int]:
+    """Returns where it stopped, and how many it did: under the budget if the next is not simple.
 
-    def equal(r: list[Any]) -> int:
-        if type(r[a]) in (List, Record):  # which is charged by size
-            return slow
-        return if_true if r[a] == r[b] else if_false
-
-    return {"<": less, ">": less, "<=": at_most, ">=": at_most, "==": equal, "!=": equal}[symbol]
+    All is spelt out in one function, since a call costs more than most of these instructions.
+    """
+    try:
+        for used in range(budget):
+            kind, a, b, c, onward = steps[at]
+            if kind is add:
+                result = r[a] + r[b]
+            elif kind is lt:
+                at = c if r[a] < r[b] else onward
+                continue
+            elif kind is sub:
+                result = r[a] - r[b]
+            # Python would repeat or format a text, at any length that a program asks for.
+            elif kind is mul and type(x := r[a]) is not str and type(y := r[b]) is not str:
+                result = x * y
+            elif kind is mod and type(x := r[a]) is not str:
+                r[c] = x % r[b]  # no larger than the divisor, so within the limit
+                at = onward
+                continue
+            elif kind is truediv:
+                result = r[a] / r[b]
+            else:
+                if kind is _MOVE:
+                    r[c] = r[a]
+                elif kind is _LOAD:
+                    r[c] = a
+                elif kind is le:
+                    onward = c if r[a] <= r[b] else onward
+                elif kind is eq and type(r[a]) not in (List, Record):  # charged by size
+                    onward = c if r[a] == r[b] else onward
+                elif kind is _TEST:
+                    onward = c if is_true(r[a]) else onward
+                elif kind is not _JUMP:
+                    return at, used
+                at = onward
+                continue
+            # CPython compares with numbers under 2**30 much faster than with the limit itself.
+            if (result > 10**9 or result < -(10**9)) and abs(result) >= LARGEST_NUMBER:
+                return at, used
+            r[c] = result
+            at = onward
+    except (TypeError, ZeroDivisionError):
+        return at, used
+    return at, budget

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Protocol
 
 from droids.language import library
-from droids.language.code import Instruction, Op
+from droids.language.code import Instruction, Op, hurry
 from droids.language.compiler import compile_order, compile_program
 from droids.language.errors import CompileError, RunError
 from droids.language.mind import MOST_CELLS, Frame, Mind, Task
 from droids.language.values import Value, checked, show, size_of, size_of_all
 
 BUDGET = 100
-#: What an instruction with no closure of its own costs, before the size of its values.
+#: What an instruction that is not simple costs, before the size of its values.
 SLOW_COST = 3
 SENSE_COST = 10
 MOST_LOOSE_VARIABLES = 150
@@ -56,16 +56,10 @@ def _spend(mind: Mind, body: Body, budget: int) -> None:
     while budget > 0 and mind.is_running:
         frame = mind.frames[-1]
         unit = mind.unit_of(frame)
-        steps, registers, at = unit.steps, frame.registers, frame.at
-        for used in range(budget):  # noqa: B007
-            at = steps[at](registers)
-            if at < 0:
-                break
-        else:
-            frame.at, budget = at, 0
+        frame.at, used = hurry(unit.steps, frame.registers, frame.at, budget)
+        if used == budget:
             break
-        frame.at = ~at
-        instruction = unit.code[~at]
+        instruction = unit.code[frame.at]
         if instruction.op is Op.ACT:
             budget = 0
             _act(mind, body, frame, instruction)
