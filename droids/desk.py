@@ -140,7 +140,9 @@ class Desk:
             self._say(f"{self._droid().name} now runs the {rest} example.")
         elif name == "load" and rest:
             game.programs.assign(self._droid().id, Path(rest))
-            self._say(f"{self._droid().name} now runs {rest}, and will follow its changes.")
+            self._say(
+                f"{self._droid().name} now runs {Path(rest).name}, and will follow its changes."
+            )
         elif name == "recall":
             self._say(game.recall(self._droid().id))
         elif name == "pause":

@@ -58,6 +58,7 @@ def _draw_listing(surface: pygame.Surface, area: pygame.Rect, droid: Inspection)
         for number, line in droid.listing
         for at, piece in enumerate(_folded(line, area.width - 36))
     ]
+    comments = {number for number, line in droid.listing if line.lstrip().startswith("#")}
     fitting = max(area.height // LINE_HEIGHT, 0)
     current = next((at for at, row in enumerate(rows) if row[0] == droid.line), 0)
     first = max(min(current - fitting // 2, len(rows) - fitting), 0)
@@ -70,7 +71,7 @@ def _draw_listing(surface: pygame.Surface, area: pygame.Rect, droid: Inspection)
             surface,
             line,
             12,
-            theme.ACCENT if is_current else theme.TEXT,
+            theme.ACCENT if is_current else theme.MUTED if number in comments else theme.TEXT,
             row.width - 36,
             midleft=(row.x + 32, row.centery),
         )

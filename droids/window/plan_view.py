@@ -122,7 +122,8 @@ class PlanView:
         points = [(r.x + s * r.size * 5, r.y + s * r.size * 5) for r in plan.rooms for s in (-1, 1)]
         xs, ys = zip(*points, *(end for _, end in plan.corridors), strict=True)
         fits = min(
-            self.area.width / (max(xs) - min(xs) + 90), self.area.height / (max(ys) - min(ys) + 90)
+            (self.area.width - 24) / (max(xs) - min(xs) + 30),
+            (self.area.height - 56) / (max(ys) - min(ys) + 30),
         )
         self._scale += (min(max(fits, FARTHEST), NEAREST_FIT) - self._scale) * ease
         self._centre = self._centre.lerp(((max(xs) + min(xs)) / 2, (max(ys) + min(ys)) / 2), ease)
@@ -158,7 +159,7 @@ class PlanView:
             else str(room.number)
         )
         text.draw(surface, title, 12, theme.MUTED, box.width - 8, topleft=(box.x + 4, box.y + 4))
-        named = box.width >= 110
+        named = box.width >= 84
         rows = max((box.height // 2 - 18) // 14, 1) if named else box.width // 8 - 1
         kinds = [kind for kind in room.objects if kind in CATALOGUE]
         for at, kind in enumerate(kinds[:rows]):
@@ -188,6 +189,8 @@ class PlanView:
                 spread = Vector2(room.size * 2.4 * (len(crowd) > 1), 0).rotate(
                     360 * at / len(crowd)
                 )
+                if len(crowd) > 2:  # away from the objects, at the bottom left
+                    spread += (room.size, -room.size * 0.5)
                 place = Vector2(room.x, room.y) + spread
                 if dot.walk and dot.walk[0] in rooms and dot.walk[1] <= plan.tick <= dot.walk[2]:
                     onward, left, arrives = rooms[dot.walk[0]], *dot.walk[1:]

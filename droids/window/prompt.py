@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections import deque
 from collections.abc import Callable
@@ -123,8 +124,9 @@ class Prompt:
 
 def _pieces(news: News) -> list[str]:
     """Short enough for `text.wrap`, which drops the end of a long line."""
-    speaker = f"{news.name} answers" if news.kind == "echo" else news.name
-    whole = f"{speaker}: {news.text}" if news.name else news.text
+    whole = f"{news.name}: {news.text}" if news.name else news.text
+    if news.kind == "echo":  # a record's id is long, and means nothing to a person
+        whole = f"{news.name} answers: " + re.sub(r'\{id: "[\d.]+"', "{id: …", news.text)
     return [whole] if len(whole) <= text.LONGEST_LINE else textwrap.wrap(whole, text.LONGEST_LINE)
 
 
