@@ -477,3 +477,17 @@ def test_unattended_the_examples_reach_expert_level_and_win_a_raid(seed):
     assert (own.level, own.raids_won > 0) == (2, True)
     assert [each for each in news if each.kind == "error"] == []
     assert "raids" in next_objective(own)[0] or own.raids_won >= 10
+
+
+@pytest.mark.parametrize(
+    "action", ["wait: seconds=8", "dig: what=corridor / direction=N / distance=9"]
+)
+def test_an_interruption_does_not_cut_an_action_short(action):
+    def ends_at(interrupted):
+        fort = Fort()
+        droid = fort.droid(f"{action}\ncall: say=time()", "drill")
+        fort.run(0.5)
+        droid.mind.orders += ["1 + 1"] * interrupted
+        return float(fort.run(60).said()[0])
+
+    assert ends_at(interrupted=True) == pytest.approx(ends_at(interrupted=False), abs=0.2)

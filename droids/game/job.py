@@ -86,7 +86,7 @@ class Job:
         batteries = [item for item in droid.items if item.kind == "battery"] if energy else []
         if energy > droid.energy + sum(battery.charge for battery in batteries):
             raise Failed(
-                "no_energy", f"that takes {energy:g} energy, and it has {droid.energy:.0f}"
+                "no_energy", f"that takes {energy:g} energy, and it has {int(droid.energy)}"
             )
         if really:
             short, droid.energy = max(energy - droid.energy, 0), max(droid.energy - energy, 0.0)

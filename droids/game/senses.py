@@ -116,7 +116,8 @@ def _fortress(eyes: Eyes) -> Value:
         "number": own.number,
         "name": own.name,
         "ore": own.ore,
-        "rooms": len(own.rooms), "raids": own.raids_won,
+        "rooms": len(own.rooms),
+        "raids": own.raids_won,
     }
     return make_record({**fields, "level": LEVEL_NAMES[own.level], "experience": own.experience})
 

@@ -62,7 +62,10 @@ def _spend(mind: Mind, body: Body, budget: int) -> None:
         instruction = unit.code[frame.at]
         if instruction.op is Op.ACT:
             budget = 0
-            _act(mind, body, frame, instruction)
+            if not (
+                frame.task and frame.task.rest
+            ):  # or else it was interrupted, and has time left
+                _act(mind, body, frame, instruction)
         else:
             budget -= used + _slowly(mind, body, frame, instruction)
     mind.debt += max(-budget, 0)
