@@ -184,7 +184,7 @@ def main() -> None:
             listener.announce(
                 f"map {arena.name} ({arena.terrain.width}x{arena.terrain.height}), "
                 f"at most {listener.max_clients} clients",
-                "python client.py",
+                cli.as_typed("client.py"),
             )
             child.report_to_parent(loop, args.parent, listener.address)
             if args.directory:

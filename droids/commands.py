@@ -24,7 +24,7 @@ from droids.simulation import simulate, summary
 from droids.sources import BadProgram, read_program
 from net import console
 from net.address import Address
-from net.cli import Failure
+from net.cli import Failure, as_typed
 from net.console import printable
 from net.listener import announce
 from net.loop import Loop, clock
@@ -89,6 +89,8 @@ def _secret(args: argparse.Namespace, may_make: bool) -> bytes:
             f"cannot read the game's secret, {path}: {error.strerror}; "
             "copy the first master's, or name it with --secret-file"
         ) from None
+    if not secret.isprintable():
+        raise Failure(f"{path} is not a secret, which is one line of text")
     if len(secret) < SHORTEST_SECRET:
         raise Failure(f"the secret in {path} is too short: it needs {SHORTEST_SECRET} characters")
     return secret.encode()
@@ -112,9 +114,10 @@ def host(args: argparse.Namespace) -> None:
         with _running(loop, args.save, args) as game, attaching.offered(loop, game):
             own = game.realm.world.own
             log.info(
-                "hosting %s's fortress, number %d; to look in: python -m droids play %s",
+                "hosting %s's fortress, number %d; to look in: %s play %s",
                 own.name,
                 own.number,
+                as_typed("droids"),
                 args.save,
             )
             loop.run()
@@ -151,7 +154,7 @@ def master(args: argparse.Namespace) -> None:
         )
         for peer in args.peer:
             port.keep_calling(peer, log.warning)
-        announce(port.address, "a Net Droîds master, on UDP", "python -m droids play --master")
+        announce(port.address, "a Net Droîds master, on UDP", f"{as_typed('droids')} play --master")
         loop.run()
 
 

@@ -76,12 +76,7 @@ class Desk:
 
     def _state(self, fortress: Fortress | None, droid: Droid) -> str:
         if fortress is None:
-            node = self._game.node
-            return (
-                "host lost: /recall, or wait"
-                if not node or node.visits.is_lost(droid.id, self._game.now)
-                else "abroad"
-            )
+            return "out of touch" if self._game.is_out_of_touch(droid.id) else "abroad"
         return picture.doing(droid) if fortress is self._world.own else f"in {fortress.name}"
 
     # Typing

@@ -155,8 +155,15 @@ class Game:
             if droid := fortress.droids.get(order.droid):
                 doors.obey(self.realm, fortress, droid, order)
                 return
-        if away := world.own.abroad.get(order.droid):
+        away = world.own.abroad.get(order.droid)
+        if away and order.kind != "recall" and self.is_out_of_touch(order.droid):
+            self.post(News("error", away.droid.name, "it is out of touch, so that was not sent"))
+        elif away:
             self.realm.send(world.own, away.host, order)
+
+    def is_out_of_touch(self, droid_id: str) -> bool:
+        node = self.node
+        return not node or not node.is_connected or node.visits.is_lost(droid_id, self.now)
 
     def recall(self, droid_id: str) -> str:
         own = self.realm.world.own
@@ -187,4 +194,6 @@ class Game:
     def _save_with_the_others(self) -> None:
         path = self.path.with_stem(self.path.stem.removesuffix("-together") + "-together")
         if self.save(path):
-            self.post(News("notice", "", f"Saved together with the others, in {path}."))
+            self.post(
+                News("notice", "", f"Everyone has saved. To come back to this moment, open {path}.")
+            )

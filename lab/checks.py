@@ -47,7 +47,7 @@ class Plan:
                     f"; try {each}" for each in difflib.get_close_matches(case_id, by_id, 1)
                 )
                 raise CannotRun(
-                    f"there is no case {case_id!r}{near} (python -m lab cases lists them)"
+                    f"there is no case {case_id!r}{near} (the `cases` command lists them)"
                 )
         return [case for case in by_id.values() if case.id in wanted or not wanted]
 

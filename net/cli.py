@@ -29,6 +29,13 @@ def require(user: str, *packages: str) -> None:
         raise Failure(f"{user} needs packages; run: python -m pip install {' '.join(missing)}")
 
 
+def as_typed(program: str) -> str:
+    """How this user starts one of our programs, such as `client.py` or `snakes`."""
+    if sys.argv[0].startswith("tancini "):
+        return f"tancini {program.removesuffix('.py')}"
+    return f"python {program}" if program.endswith(".py") else f"python -m {program}"
+
+
 def program_name() -> str:
     script = Path(sys.argv[0])
     return f"python -m {script.parent.name}" if script.stem == "__main__" else script.name

@@ -77,7 +77,7 @@ def serve(args: argparse.Namespace) -> None:
         address = Address(args.host, args.port)
         # A refusal is a bare close: the wire format has no room for words.
         with Listener(loop, address, welcome, MAX_CLIENTS, traffic, lambda why: b"") as listener:
-            listener.announce(f"Hadi for {players}", "python -m snakes play --server")
+            listener.announce(f"Hadi for {players}", f"{cli.as_typed('snakes')} play --server")
             if args.headless:
                 loop.run()
             else:

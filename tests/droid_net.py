@@ -232,6 +232,7 @@ while true
         drop: what=random(carried())
     else if choice == 9
         attack
+        if me().abroad then wait: seconds=15 end
     else if enemies() and random(3) == 1
         surrender
     else
@@ -269,8 +270,10 @@ def storm(seed):
             home.guarded(home.save)
         if rng.random() < 0.02:
             rng.choice(hubs).kill(rng.uniform(0.5, 8))
-        if rng.random() < 0.05:
-            lonely = rng.choice(hubs)
+        # Leases matter only when a host is cut off with a guest running.
+        hosts = [h.hub for h in homes if h.own.guests.keys() & h.own.droids.keys()]
+        if rng.random() < (0.2 if hosts and not net.cut else 0.04):
+            lonely = rng.choice(hosts or hubs)
             split = {frozenset((lonely.address, other.address)) for other in hubs}
             net.cut = set() if net.cut else split
 

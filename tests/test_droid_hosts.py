@@ -122,6 +122,7 @@ def test_a_raider_crosses_three_masters_fights_and_comes_home_with_the_map(table
 def test_a_raider_outlives_its_host(table):
     ann, _, cai = table.raid(FIGHT.replace("go: room=landing", "wait: seconds=99"))
     cai.process.kill()
+    ann.expect("D2 is out of touch")
     ann.expect("D2 has been recalled from a lost host")
     cai = table.host("Cai", table.masters[-1])
     ann.expect("Cai is active", times=2)
@@ -200,3 +201,9 @@ def test_a_torn_journal_opens_and_a_damaged_one_is_left_alone(table):
     path.write_bytes(damaged := whole.replace(b"first", b"frist"))
     assert reopen().endswith("is damaged")
     assert path.read_bytes() == damaged
+
+
+def test_a_save_is_not_taken_for_the_secret(table):
+    table.found("Ann")
+    command = [*table.command("Ann", table.master()), "--secret-file", table.save("Ann")]
+    assert_one_line(run(command), "not a secret")

@@ -122,6 +122,25 @@ def test_a_lost_host_gives_up_the_droid_and_its_old_save_is_voided(trip):
     assert not (trip.guest or trip.b.own.guests)
 
 
+def test_a_visit_goes_on_when_the_host_that_was_waited_for_returns(trip):
+    trip.a.recalls = False
+    trip.send("wait: seconds=99")
+    trip.b.save()
+    trip.b.kill(for_seconds=15)
+    trip.net.run(20)
+    assert trip.guest
+    said = [line.partition(":")[0] for line in trip.a.news if "touch" in line]
+    assert said == ["D2 is out of touch", "D2 is in touch again."]
+
+
+def test_a_fortress_that_runs_twice_is_told_so(trip):
+    copy = Home(trip.net, trip.a.hub, "copy")
+    copy.boot(trip.a.saves[0])
+    trip.net.run(25)
+    for home in (trip.a, copy):
+        assert any("running too" in line for line in home.news)
+
+
 @pytest.mark.parametrize("ambush", [False, True])
 def test_a_droid_is_frozen_while_its_home_is_saved_and_never_wakes_in_an_ambush(trip, ambush):
     trip.send("wait: seconds=99")
@@ -206,5 +225,5 @@ def never_repeat(monkeypatch):
 def test_the_storm_notices_a_missing_protection(take_out, monkeypatch):
     take_out(monkeypatch)
     with pytest.raises(Broken, match=r"two places|exactly once"):
-        for seed in range(1, 26):
+        for seed in range(1, 200):
             storm(seed)

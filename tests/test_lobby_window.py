@@ -1,8 +1,10 @@
 """The lobby in real windows, driven by real key presses."""
 
+import contextlib
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from cable import Cable
@@ -132,14 +134,16 @@ def test_hosting_a_lan_game_shows_an_address_that_friends_can_use(desktop, open_
 def test_fullscreen_and_back(desktop, open_window, start):
     needs(shutil.which("openbox"), "openbox, since fullscreen is a window manager's doing")
     start(["openbox", "--startup", "echo managing"], env=desktop.environment).expect("managing")
-    open_window("client.py")
+    client = open_window("client.py")
     windowed = desktop.picture().get_size()
 
-    def size():
-        return desktop.picture().get_size()
+    def is_drawn_at(size):
+        with contextlib.suppress(subprocess.SubprocessError):  # SDL may replace the window
+            desktop.focus(client)
+            return desktop.picture().get_size() == size and desktop.shows(theme.ACCENT)
 
     desktop.key("F11")
-    until(lambda: size() == (1280, 900) and desktop.shows(theme.ACCENT), "the whole screen")
+    until(lambda: is_drawn_at((1280, 900)), "the whole screen")
     desktop.screenshot("fullscreen")
     desktop.key("F11")
-    until(lambda: size() == windowed and desktop.shows(theme.ACCENT), "the window again")
+    until(lambda: is_drawn_at(windowed), "the window again")

@@ -22,8 +22,11 @@ def _how_to_build(own: Fortress, what: str, ore: int) -> str:
 def _ladder(own: Fortress) -> Iterator[tuple[bool, str, str]]:
     """Each objective: whether it is met, what it is, and how."""
     items = [item for room in own.rooms.values() for item in room.items]
-    carried = [item for droid in own.droids.values() for item in droid.items]
-    drilling = len(own.corridors) > 0 or any(item.kind == "drill" for item in carried)
+    crew = [droid for droid in own.droids.values() if droid.owner == own.number]
+    carried = [item for droid in crew for item in droid.items]
+    drilling = (
+        bool(own.corridors) or own.has_teleported or any(item.kind == "drill" for item in carried)
+    )
     yield drilling, "Pick up the drill", "Type:  take: what=drill"
     yield len(own.corridors) > 0, "Dig a corridor", "Type:  dig: what=corridor / direction=E"
     yield len(own.rooms) > 1, "Dig a room at its end", "Type:  dig: what=room / size=10"

@@ -119,6 +119,7 @@ def _act(mind: Mind, body: Body, frame: Frame, instruction: Instruction) -> None
         name: frame.registers[at] for name, at in zip(names, instruction.arguments, strict=True)
     }
     mind.ticks_since_acting = 0
+    mind.error = ""  # why it stopped is old news once an order has set it going
     frame.task = frame.task or Task()
     try:
         result = body.perform(action, arguments, frame.task)

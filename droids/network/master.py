@@ -84,6 +84,7 @@ class Master:
         if former is not link:
             link.send(messages.encode(Roster(list(self.register.values()))), now)
             if former:
+                log.info("%s has joined again, from %s", entry.name, link.address)
                 former.close(now)
         self._changed(now)
 

@@ -52,6 +52,7 @@ class Node:
         self._roster: dict[int, Entry] = {}
         self._rounds = Metronome(now, ROUND_SECONDS)
         self._letters: dict[tuple[int, bool], Throttle] = defaultdict(lambda: Throttle(100, 30))
+        self._drops = Throttle(1, 1 / 30)
         self.journal = Journal(realm, disk)
         realm.news.clear()  # catching up is no news
         self.transfers = Transfers(realm, self.journal, self.send)
@@ -160,9 +161,10 @@ class Node:
     def link_down(self, link: Link, now: float) -> None:
         if link is self._link:
             self._link = None
-            self._realm.notice(
-                self._own.number, "The master is silent. Your fortress goes on, and keeps calling."
-            )
+            advice = "Your fortress goes on, and keeps calling."
+            if not self._drops.allows(now):
+                advice = "Is a copy of this fortress running too? A master keeps only the newest."
+            self._realm.notice(self._own.number, f"The master is silent. {advice}")
 
     def heard(self, link: Link, message: bytes, now: float) -> None:
         self._now = now

@@ -80,14 +80,18 @@ class Visits:
                 self._realm.notice(
                     self._own.number, f"{away.droid.name} has been recalled from a lost host."
                 )
-            elif is_lost and not watch.was_lost:
-                self._realm.notice(
-                    self._own.number,
-                    f"The host of {away.droid.name} is lost. Wait for it, or /recall.",
-                )
+            elif is_lost != watch.was_lost:
+                self._realm.notice(self._own.number, f"{away.droid.name} {self._contact(is_lost)}.")
             elif not watch.is_answered:
                 self._send(away.host, Visit(away.epoch, away.droid, away.room))
             watch.was_lost = is_lost
+
+    def _contact(self, is_lost: bool) -> str:
+        if not is_lost:
+            return "is in touch again"
+        if self._realm.border is None:
+            return "is abroad, and you are offline. Start again with --master, or /recall"
+        return "is out of touch: its host has stopped, or the way there is down. Wait, or /recall"
 
     def _current(self, sender: int, droid_id: str, epoch: int) -> Away | None:
         away = self._own.abroad.get(droid_id)
@@ -124,6 +128,8 @@ class Visits:
         copy, droid = away.droid, self._as_it_is_now(away, end.droid)
         if end.fate == "refused" or droid is None:
             self._take_back(away, copy, copy.room, "refused")
+            why = "the door is shut there, the host is full, or it carries what the host has too"
+            self._realm.notice(self._own.number, f"{copy.name} was turned back: {why}.")
         elif end.fate == "home":
             self._take_back(away, replace(droid, owner=copy.owner), end.room, "done")
             self._realm.notice(self._own.number, f"{copy.name} is home.")
