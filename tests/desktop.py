@@ -68,16 +68,19 @@ class Desktop:
     def resize(self, width, height):
         self.xdotool("windowsize", "--sync", self.window, width, height)
 
-    def picture(self):
-        """What the window shows now."""
+    def area(self):
         lines = self.xdotool("getwindowgeometry", "--shell", self.window).split()
         place = {name: int(value) for name, value in (line.split("=") for line in lines)}
+        return pygame.Rect(place["X"], place["Y"], place["WIDTH"], place["HEIGHT"])
+
+    def picture(self):
+        """What the window shows now, as far as it is on the screen."""
+        area = self.area()
         dump = self._frame_buffer.read_bytes()
         header = struct.unpack(">25I", dump[:100])
         pixels = bytearray(dump[header[0] + 12 * header[19] :])
         pixels[3::4] = b"\xff" * (len(pixels) // 4)
         screen = pygame.image.frombuffer(pixels, SIZE, "BGRA")
-        area = pygame.Rect(place["X"], place["Y"], place["WIDTH"], place["HEIGHT"])
         return screen.subsurface(area.clip(screen.get_rect())).copy()
 
     def shows(self, colour, least=200):

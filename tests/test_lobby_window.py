@@ -135,12 +135,12 @@ def test_fullscreen_and_back(desktop, open_window, start):
     needs(shutil.which("openbox"), "openbox, since fullscreen is a window manager's doing")
     start(["openbox", "--startup", "echo managing"], env=desktop.environment).expect("managing")
     client = open_window("client.py")
-    windowed = desktop.picture().get_size()
+    windowed = desktop.area().size
 
     def is_drawn_at(size):
         with contextlib.suppress(subprocess.SubprocessError):  # SDL may replace the window
             desktop.focus(client)
-            return desktop.picture().get_size() == size and desktop.shows(theme.ACCENT)
+            return desktop.area().size == size and desktop.shows(theme.ACCENT)
 
     desktop.key("F11")
     until(lambda: is_drawn_at((1280, 900)), "the whole screen")
