@@ -8,7 +8,7 @@ run: $(READY)
 	$(BIN)/python client.py --local
 
 test: lint types
-	$(BIN)/python -m pytest -n 8 --dist worksteal
+	$(BIN)/python -m pytest -n 6 --dist worksteal
 
 bench: $(READY)
 	$(BIN)/python -m bench

@@ -47,6 +47,8 @@ class Desktop:
             lambda: f"a window; the program said:\n{program.output}",
         )[-1]
         self.xdotool("windowraise", self.window, "windowfocus", "--sync", self.window)
+        # A key sent before the program reads its events can reach it twice.
+        until(lambda: pygame.transform.average_color(self.picture())[:3] != (0, 0, 0), "a frame")
         # SDL trusts a change of focus only after 200 ms, and drops keys until then.
         time.sleep(0.3)
 
