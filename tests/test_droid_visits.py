@@ -156,6 +156,20 @@ def test_a_droid_is_frozen_while_its_home_is_saved_and_never_wakes_in_an_ambush(
     assert (bool(trip.at_home), bool(trip.guest)) == (ambush, not ambush)
 
 
+def test_a_death_that_a_crash_undid_does_not_come_back_with_an_old_save(trip):
+    a = trip.a
+    droid = a.droid(f"wait\nopen: fortress={trip.b.number}\ncross")
+    a.save()
+    a.realm.lift(a.own, droid)
+    a.realm.record_destruction(a.own, droid.id)
+    a.save()
+    a.boot(a.saves[-2])
+    assert trip.net.run(10, lambda: droid.id in a.own.abroad)
+    a.boot(a.saves[-1])
+    assert droid.id in a.own.abroad
+    assert droid.id not in a.own.destroyed
+
+
 def test_everyone_resumes_from_a_save_made_together(trip):
     trip.send('wait: seconds=8\ncall: say="on " + me().abroad\ncross', "glue")
     assert trip.a.node.cut.begin(trip.net.now)

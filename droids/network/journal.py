@@ -130,6 +130,7 @@ class Journal:
         realm = self._realm
         for fortress in realm.world.fortresses.values():
             frozen = [guest.frozen for guest in fortress.guests.values() if guest.frozen]
+            fortress.destroyed = [each for each in fortress.destroyed if each not in ids]
             for room in fortress.rooms.values():
                 room.items = [item for item in room.items if item.id not in ids]
             for droid in (
