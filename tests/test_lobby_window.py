@@ -22,6 +22,7 @@ def test_two_windows_go_from_the_browser_to_a_result_beside_a_plain_c_client(
     game.expect("listed")
     plain = start([careful / "client", LOOPBACK, game.port])
     plain.expect("MAP")
+    game.expect("joined")
 
     def browse(name):
         joins = game.output.count("joined")
