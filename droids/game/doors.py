@@ -45,6 +45,7 @@ def go_through(realm: Realm, fortress: Fortress, droid: Droid, door: Door) -> No
         realm.lift(fortress, droid)
         border.guest_left(droid, "home", door.to_room)
     elif realm.border:
+        realm.lift(fortress, droid)
         realm.border.depart(droid, door)
 
 

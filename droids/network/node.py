@@ -136,6 +136,7 @@ class Node:
                 self._link.send(parcel, self._now)
 
     def depart(self, droid: Droid, door: Door) -> None:
+        """The droid is already out of its room, where the journal would have emptied it."""
         if droid.owner == self._own.number:
             self.visits.depart(droid, door, self._now)
         else:  # captured here, or woken, it now goes to its owner for good

@@ -52,8 +52,7 @@ class Transfers:
     ) -> None:
         transfer = Transfer(self._journal.length + 1, list(items), room, droid, holder)
         self._journal.write(Sent(to, transfer, list(destroyed)))
-        # The journal's copy: writing it has emptied the droid that was in the world.
-        self._send(to, self._journal.unconfirmed[transfer.number].transfer)
+        self._send(to, transfer)
 
     def repeat(self) -> None:
         for record in list(self._journal.unconfirmed.values())[:32]:

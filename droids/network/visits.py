@@ -70,7 +70,7 @@ class Visits:
         away = Away(droid, door.to_fortress, self._journal.length + 1, door.to_room)
         self._journal.write(Departed(away))
         self._watches[droid.id] = _Watch({}, now + LEASE_SECONDS + PATIENCE_SECONDS, False)
-        self._send(away.host, Visit(away.epoch, self._own.abroad[droid.id].droid, away.room))
+        self._send(away.host, Visit(away.epoch, droid, away.room))
 
     def attend(self, now: float, recalls: bool) -> None:
         for name, away in list(self._own.abroad.items()):
