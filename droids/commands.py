@@ -52,12 +52,11 @@ def run(args: argparse.Namespace) -> None:
     said: dict[str, list[str]] = {"call": [], "error": [], "notice": []}
 
     def tell(news: News) -> None:
-        line = f"{news.name}: {news.text}" if news.name else news.text
         kept = said.get(news.kind, said["notice"])
         if len(kept) < MOST_CALLS_KEPT:
-            kept.append(news.text if news.kind == "call" else line)
+            kept.append(news.text if news.kind == "call" else news.line)
         if not args.json:
-            print(printable(line), file=sys.stderr if news.kind == "error" else sys.stdout)
+            print(printable(news.line), file=sys.stderr if news.kind == "error" else sys.stdout)
 
     state = summary(simulate(_program(args.program), args.seconds, args.seed, tell))
     if args.json:

@@ -134,14 +134,14 @@ class Game:
             return
         self.post(news)
         if news.kind == "mail" or (news.kind == "alarm" and not self.windows):
-            self._mailer.send(f"{news.name}: {news.text}" if news.name else news.text, now)
+            self._mailer.send(news.line, now)
 
     # News
 
     def post(self, news: News) -> None:
         self._news.append(news)
         self._news_count += 1
-        log.info("%s%s", news.name and f"{news.name}: ", news.text)
+        log.info("%s", news.line)
 
     def news_since(self, count: int) -> tuple[list[News], int]:
         fresh = self._news_count - count

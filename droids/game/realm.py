@@ -33,6 +33,10 @@ class News(NamedTuple):
     name: str
     text: str
 
+    @property
+    def line(self) -> str:
+        return f"{self.name}: {self.text}" if self.name else self.text
+
 
 class Border(Protocol):
     """The way to fortresses on other machines. A droid that runs here for one is a guest."""

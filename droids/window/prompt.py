@@ -124,7 +124,7 @@ class Prompt:
 
 def _pieces(news: News) -> list[str]:
     """Short enough for `text.wrap`, which drops the end of a long line."""
-    whole = f"{news.name}: {news.text}" if news.name else news.text
+    whole = news.line
     if news.kind == "echo":  # a record's id is long, and means nothing to a person
         whole = f"{news.name} answers: " + re.sub(r'\{id: "[\d.]+"', "{id: …", news.text)
     return [whole] if len(whole) <= text.LONGEST_LINE else textwrap.wrap(whole, text.LONGEST_LINE)
