@@ -104,6 +104,8 @@ class Program:
 
     def lines(self) -> list[str]:
         """What it has printed, with its cursor movements and colours taken out."""
+        if self._terminal >= 0:  # it may have exited since the loop last read
+            self._read(READ)
         text = _ESCAPES.sub(b"\n", bytes(self.output)).decode(errors="replace")
         return [printable(line.strip())[:200] for line in text.splitlines() if line.strip()]
 
