@@ -45,6 +45,7 @@ def test_two_windows_go_from_the_browser_to_a_result_beside_a_plain_c_client(
     guest = browse("Жофия Ř")
     desktop.key("Return")
     host.expect("> Жофия Ř joined")
+    guest.expect(r"(?s)rooms listed.*Warm-up")
     desktop.key("Return")
     guest.expect("Only the host starts")
     desktop.key("t")
