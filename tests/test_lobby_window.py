@@ -1,13 +1,12 @@
 """The lobby in real windows, driven by real key presses."""
 
-import contextlib
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 from cable import Cable
+from desktop import SIZE
 from harness import LOOPBACK, free_port, needs, python, run, until
 
 import protocol
@@ -138,16 +137,25 @@ def test_hosting_a_lan_game_shows_an_address_that_friends_can_use(desktop, open_
 def test_fullscreen_and_back(desktop, open_window, start):
     needs(shutil.which("openbox"), "openbox, since fullscreen is a window manager's doing")
     start(["openbox", "--startup", "echo managing"], env=desktop.environment).expect("managing")
+    open_window("client.py")
+    windowed = desktop.area()
+    for _ in range(2):
+        desktop.key("F11")
+        until(lambda: desktop.area().size == SIZE, "the whole screen")
+        until(lambda: desktop.picture().get_at((1270, 890))[:3] != (0, 0, 0), "its far corner")
+        desktop.screenshot("fullscreen")
+        desktop.key("F11")
+        until(lambda: desktop.area() == windowed, "the window, where it was")
+        until(lambda: desktop.shows(theme.ACCENT), "the menu")
+
+
+def test_the_first_window_shown_is_the_only_one(desktop, open_window, start):
+    needs(shutil.which("xev") and shutil.which("xprop"), "xev and xprop")
+    command = ["stdbuf", "-oL", "xev", "-root", "-event", "substructure", "-event", "property"]
+    watcher = start(command, env=desktop.environment)
+    knock = ["xprop", "-root", "-format", "KNOCK", "8s", "-set", "KNOCK", "knock"]
+    until(lambda: run(knock, env=desktop.environment) and "KNOCK" in watcher.output, "xev")
     client = open_window("client.py")
-    windowed = desktop.area().size
-
-    def is_drawn_at(size):
-        with contextlib.suppress(subprocess.SubprocessError):  # SDL may replace the window
-            desktop.focus(client)
-            return desktop.area().size == size and desktop.shows(theme.ACCENT)
-
-    desktop.key("F11")
-    until(lambda: is_drawn_at((1280, 900)), "the whole screen")
-    desktop.screenshot("fullscreen")
-    desktop.key("F11")
-    until(lambda: is_drawn_at(windowed), "the window again")
+    client.stop()
+    watcher.expect(rf"DestroyNotify.*\n.*window {int(desktop.window):#x}")
+    assert watcher.output.count("\nMapNotify") == 1

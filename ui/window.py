@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 
 import pygame
+from pygame._sdl2.video import Window as SystemWindow
 
 from net.cli import Failure
 from net.loop import Loop, clock
@@ -59,10 +60,15 @@ class Window:
                 "SDL_VIDEODRIVER"
             ):
                 raise pygame.error("there is no display")
+            if pygame.display.get_driver() == "x11":
+                # Else SDL shows a window, swaps it for an OpenGL one, and flips slowly with no GPU.
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             desktop = pygame.display.get_desktop_sizes()[0]
             pygame.display.set_caption(title)
-            self._size = min(size[0], desktop[0]), min(size[1], desktop[1] * 9 // 10)
-            pygame.display.set_mode(self._size, pygame.RESIZABLE)
+            size = min(size[0], desktop[0]), min(size[1], desktop[1] * 9 // 10)
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+            # Kept for good: pygame's events point at it, and hold no reference.
+            self._system_window = SystemWindow.from_display_module()
         except pygame.error as error:
             raise Failure(f"cannot open a window: {error}") from None
         self.screens: list[Screen] = []
@@ -108,11 +114,11 @@ class Window:
         if wanted == self._fullscreen:
             return
         self._fullscreen = wanted
+        # Not set_mode(), which brings the window back at another size or place.
         if wanted:
-            self._size = self.surface.get_size()
-            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
+            self._system_window.set_fullscreen(desktop=True)
         else:
-            pygame.display.set_mode(self._size, pygame.RESIZABLE)
+            self._system_window.set_windowed()
 
     def run(self, screen: Screen, loop: Loop) -> None:
         """The frame loop, for a program with nothing of its own to do in it."""
