@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from droids.game import maps, plan
 from droids.game.realm import News, Player, Realm
-from droids.game.state import Coordinate, Droid, Fortress, Id, Name, Sight
+from droids.game.state import MOST_IN_A_SIGHT, Coordinate, Droid, Fortress, Id, Name, Sight
 from droids.language.code import Op
 from droids.language.compiler import compile_program
 from droids.language.mind import Count
@@ -104,7 +104,7 @@ def own_plan(fortress: Fortress) -> Plan:
                 room.y,
                 room.size,
                 {},
-                tuple(seen[:64]),
+                tuple(seen[:MOST_IN_A_SIGHT]),
                 0,
             )
         )

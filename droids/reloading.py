@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import stat
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from droids.sources import BadProgram, read_program
 
 def _stamp(path: Path) -> tuple[int, int] | None:
     with contextlib.suppress(OSError, ValueError):
-        if path.is_file():  # and not a pipe, which would block
-            return path.stat().st_mtime_ns, path.stat().st_size
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode):  # and not a pipe, which would block
+            return status.st_mtime_ns, status.st_size
     return None
 
 
@@ -26,6 +28,8 @@ class ProgramFiles:
         self._order = order
         self._post = post
         self._stamps: dict[str, tuple[int, int]] = {}
+        #: What each droid abroad should be running. It may have missed an edit there.
+        self._owed: dict[str, str] = {}
 
     def assign(self, droid_id: str, path: Path) -> None:
         """Raises BadProgram."""
@@ -34,7 +38,8 @@ class ProgramFiles:
         if (stamp := _stamp(path)) is None:
             raise BadProgram(f"{path}: there is no such file")
         self.check()  # or its other droids would miss an edit made just now
-        self._order(Order(droid_id, "program", read_program(path)))
+        self._order(Order(droid_id, "program", source := read_program(path)))
+        self._note_owed(droid_id, source)
         self._world.files[droid_id] = name = str(path.resolve())
         self._stamps[name] = stamp
 
@@ -49,6 +54,11 @@ class ProgramFiles:
         world.files = {
             d: name for d, name in world.files.items() if d in running or d in world.own.abroad
         }
+        for droid in [d for d in self._owed if d not in world.own.abroad]:
+            source = self._owed.pop(droid)
+            if droid in world.files and running[droid] != source:
+                self._order(Order(droid, "program", source))
+                running[droid] = source
         for name in set(world.files.values()):
             stamp, is_first_look = _stamp(Path(name)), name not in self._stamps
             if stamp is None or stamp == self._stamps.get(name):
@@ -63,7 +73,13 @@ class ProgramFiles:
             changed = [
                 d for d in followers if not is_first_look or running.get(d, source) != source
             ]
+            for droid in followers:
+                self._note_owed(droid, source)
             for droid in changed:
                 self._order(Order(droid, "program", source))
             if changed:
                 self._post(News("notice", "", f"Reloaded {Path(name).name}."))
+
+    def _note_owed(self, droid_id: str, source: str) -> None:
+        if droid_id in self._world.own.abroad:
+            self._owed[droid_id] = source

@@ -14,6 +14,7 @@ from harness import assert_one_line, python, run
 from droids import saving
 from droids.game import doors
 from droids.game.founding import new_world
+from droids.game.state import Away
 from droids.reloading import ProgramFiles
 from droids.sources import BadProgram, read_program
 
@@ -149,6 +150,24 @@ def test_opening_a_save_restarts_only_droids_whose_file_has_changed(program):
     program('call: say="edited"')
     follow(fort).check()
     assert fort.run(1).said() == ["begun", "edited"]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_droid_that_was_abroad_when_the_save_opened_catches_up_at_home(program, edited):
+    fort = Fort()
+    droid = fort.droid()
+    follow(fort).assign(droid.id, program('call: say="begun"\nwait: seconds=99'))
+    fort.run(1).realm.lift(fort.own, droid)
+    fort.own.abroad[droid.id] = Away(droid, 2000, 1, 1)
+    if edited:
+        program('call: say="edited"')
+    files = follow(fort)
+    files.check()
+    fort.realm.place(fort.own, fort.own.abroad.pop(droid.id).droid, 1)
+    for _ in range(2):
+        files.check()
+        fort.run(1)
+    assert fort.said() == ["begun", "edited"][: 1 + edited]
 
 
 def test_a_captured_droid_no_longer_follows_its_file(program):

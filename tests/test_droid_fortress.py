@@ -4,7 +4,7 @@ import pytest
 from droid_rig import ME, RIVAL, Fort, dig, outcome
 
 from droids import examples
-from droids.game import doors
+from droids.game import doors, maps
 from droids.game.catalogue import CATALOGUE, Mechanism
 from droids.game.objectives import next_objective
 from droids.game.state import Order
@@ -491,3 +491,12 @@ def test_an_interruption_does_not_cut_an_action_short(action):
         return float(fort.run(60).said()[0])
 
     assert ends_at(interrupted=True) == pytest.approx(ends_at(interrupted=False), abs=0.2)
+
+
+def test_a_sight_shows_each_object_and_of_a_great_heap_each_kind():
+    fort = Fort()
+    room = fort.own.rooms[2]
+    room.items = [fort.realm.new_item("drill") for _ in range(2)]
+    assert maps.sight_of(fort.own, room).objects == ("drill", "drill")
+    room.items += [fort.realm.new_item(kind) for kind in ["battery"] * 70 + ["rifle"]]
+    assert maps.sight_of(fort.own, room).objects == ("battery", "drill", "rifle")

@@ -117,6 +117,7 @@ def test_a_lost_host_gives_up_the_droid_and_its_old_save_is_voided(trip):
     trip.b.kill(for_seconds=20)
     assert trip.net.run(15, lambda: trip.at_home)
     assert kinds(trip.at_home) == ["glue"]
+    assert trip.at_home.why == "cross: its host was lost, and it was recalled"
     trip.net.run(15, trip.net.check_nothing_is_active_twice)
     assert trip.b.node.is_connected
     assert not (trip.guest or trip.b.own.guests)
@@ -168,6 +169,37 @@ def test_a_death_that_a_crash_undid_does_not_come_back_with_an_old_save(trip):
     a.boot(a.saves[-1])
     assert droid.id in a.own.abroad
     assert droid.id not in a.own.destroyed
+
+
+def test_what_is_given_after_a_whole_backup_was_put_back_still_arrives(trip):
+    a, b = trip.a, trip.b
+    for kind in ("glue", "battery"):  # both become the journal's first record
+        a.journal.clear()
+        a.boot(a.saves[0])
+        trip.net.run(2)
+        a.node.transfers.hand_over(b.number, 1, [a.realm.new_item(kind)])
+        assert trip.net.run(2, lambda: not a.node.journal.unconfirmed)
+        assert b.floor().count(kind) == 1
+
+
+def test_a_name_that_two_players_share_opens_on_neither_until_one_has_gone(trip):
+    twin = Home(trip.net, trip.a.hub, "b")
+    trip.net.run(2)
+    asker = trip.a.droid('open: fortress="B"\ncall: say=open')
+    trip.net.run(1)
+    assert "bad_address" in trip.a.news
+    assert all(str(home.number) in asker.why for home in (twin, trip.b))
+    trip.b.kill()
+    trip.net.run(7)
+    trip.a.droid('open: fortress="B"')
+    trip.net.run(2)
+    assert [door.to_fortress for door in trip.a.own.doors] == [twin.number]
+
+
+def test_with_its_master_down_a_fortress_does_not_call_the_others_dead(trip):
+    trip.a.hub.kill()
+    trip.net.run(6)
+    assert [player.state for player in trip.a.node.players()] == ["unknown"]
 
 
 def test_everyone_resumes_from_a_save_made_together(trip):

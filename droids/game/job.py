@@ -167,9 +167,15 @@ class Job:
         if not isinstance(value, str):
             number = int(as_number(value, name))
             return number if 0 < number < 10**12 else 0
-        known = [(self.fortress.name, self.fortress.number)]
-        known += [(player.name, player.number) for player in self.realm.players(self.fortress)]
-        return next((number for player, number in known if fold(player) == fold(value[:40])), 0)
+        wanted = fold(value[:40])
+        named = [p for p in self.realm.players(self.fortress) if fold(p.name) == wanted]
+        numbers = [self.fortress.number] if fold(self.fortress.name) == wanted else []
+        numbers += [player.number for player in named if player.is_in_play]
+        numbers = numbers or [player.number for player in named]
+        if len(numbers) > 1:
+            choices = " or ".join(map(str, numbers[:8]))
+            raise Failed("bad_address", f"several fortresses have that name: write {choices}")
+        return numbers[0] if numbers else 0
 
     def find_droid(self, name: str) -> Droid | None:
         """One in sight, by its record, its name or its serial number."""

@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Callable, Iterable
 
 from droids.game.catalogue import CATALOGUE
-from droids.game.state import MOST_MAPPED, Droid, Fortress, Item, Room, Sight
+from droids.game.state import MOST_IN_A_SIGHT, MOST_MAPPED, Droid, Fortress, Item, Room, Sight
 
 
 def is_hidden(item: Item) -> bool:
@@ -14,7 +14,7 @@ def is_hidden(item: Item) -> bool:
 
 
 def sight_of(fortress: Fortress, room: Room, with_objects: bool = True) -> Sight:
-    kinds = {item.kind for item in room.items if with_objects and not is_hidden(item)}
+    kinds = [item.kind for item in room.items if with_objects and not is_hidden(item)]
     place = room.x, room.y, room.size
     return Sight(
         room.number,
@@ -22,7 +22,7 @@ def sight_of(fortress: Fortress, room: Room, with_objects: bool = True) -> Sight
         room.kind,
         *place,
         dict(room.exits),
-        tuple(sorted(kinds)),
+        tuple(sorted(kinds if len(kinds) <= MOST_IN_A_SIGHT else set(kinds))),
         fortress.tick,
     )
 

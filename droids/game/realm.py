@@ -23,8 +23,12 @@ class Player(NamedTuple):
     name: str
     level: int
     rooms: int
-    #: active, paused, saved or dead
+    #: active, paused, saved or dead; unknown while the master is silent
     state: str
+
+    @property
+    def is_in_play(self) -> bool:
+        return self.state in ("active", "paused")
 
 
 class News(NamedTuple):

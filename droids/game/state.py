@@ -16,6 +16,7 @@ WRECKED = 100
 MOST_ROOMS = 500
 MOST_DROIDS = 1200
 MOST_MAPPED = 2000
+MOST_IN_A_SIGHT = 64
 MOST_CARRIED = 20
 MOST_MESSAGES = 16
 LONGEST_NAME = 32
@@ -59,7 +60,7 @@ class Sight(Struct, frozen=True):
     y: Coordinate
     size: Metres
     exits: dict[Direction, Exit]
-    objects: Annotated[tuple[Name, ...], Meta(max_length=64)]
+    objects: Annotated[tuple[Name, ...], Meta(max_length=MOST_IN_A_SIGHT)]
     #: By that fortress's own clock, so any two sights of a room compare.
     date: Count
 

@@ -52,7 +52,13 @@ class Destroyed(Struct, tag=True):
 
 
 Record = Departed | Returned | Sent | Confirmed | Received | Destroyed
+_Receipt = tuple[int, int, frozenset[str]]
 _DECODER: msgspec.msgpack.Decoder[Record] = msgspec.msgpack.Decoder(Record)
+
+
+def _receipt(sender: int, transfer: Transfer) -> _Receipt:
+    # With the contents, since a sender restored from a backup uses its numbers again.
+    return sender, transfer.number, frozenset(ids_of(transfer.droid, transfer.items))
 
 
 class Disk(Protocol):
@@ -66,11 +72,14 @@ class Journal:
     def __init__(self, realm: Realm, disk: Disk) -> None:
         self.length = 0
         self.unconfirmed: dict[int, Sent] = {}
-        self.received: set[tuple[int, int]] = set()
+        self._received: set[_Receipt] = set()
         self._realm = realm
         self._disk = disk
         for data in disk.records():
             self._take(data)
+
+    def has_received(self, sender: int, transfer: Transfer) -> bool:
+        return _receipt(sender, transfer) in self._received
 
     def write(self, record: Record) -> None:
         data = msgspec.msgpack.encode(record)
@@ -85,7 +94,7 @@ class Journal:
         elif isinstance(record, Confirmed):
             self.unconfirmed.pop(record.number, None)
         elif isinstance(record, Received):
-            self.received.add((record.sender, record.transfer.number))
+            self._received.add(_receipt(record.sender, record.transfer))
         if self.length > world.journal_length:
             self._apply(record)
             world.journal_length = self.length

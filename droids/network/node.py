@@ -120,12 +120,12 @@ class Node:
     def players(self) -> list[Player]:
         entries = (entry for entry in self._roster.values() if entry.number != self._own.number)
         return [
-            Player(e.number, e.name, e.level, e.rooms, e.state if self._link else "dead")
+            Player(e.number, e.name, e.level, e.rooms, e.state if self._link else "unknown")
             for e in entries
         ]
 
     def _others_in_play(self) -> list[int]:
-        return [player.number for player in self.players() if player.state in ("active", "paused")]
+        return [player.number for player in self.players() if player.is_in_play]
 
     def send(self, to: int, letter: InAParcel) -> None:
         # Behind a slow link, repeats would only lengthen the queue; they are repeated again.

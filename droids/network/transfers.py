@@ -72,7 +72,7 @@ class Transfers:
 
     def offered(self, sender: int, transfer: Transfer) -> bool:
         """Returns whether it was taken just now. What cannot be taken stays with the sender."""
-        is_new = (sender, transfer.number) not in self._journal.received
+        is_new = not self._journal.has_received(sender, transfer)
         if is_new:
             own = self._realm.world.own
             away = own.abroad.get(transfer.holder[0]) if transfer.holder else None

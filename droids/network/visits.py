@@ -76,7 +76,8 @@ class Visits:
         for name, away in list(self._own.abroad.items()):
             watch, is_lost = self._watches[name], self.is_lost(name, now)
             if is_lost and (watch.is_wanted_back or (recalls and now >= watch.recall_at)):
-                self._take_back(away, away.droid, away.droid.room, "bad_address")
+                droid = replace(away.droid, why="cross: its host was lost, and it was recalled")
+                self._take_back(away, droid, droid.room, "bad_address")
                 self._realm.notice(
                     self._own.number, f"{away.droid.name} has been recalled from a lost host."
                 )

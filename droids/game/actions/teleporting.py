@@ -24,7 +24,7 @@ def _machine(job: Job) -> Item:
 def _anyone(job: Job) -> int:
     """A player of the nearest level, among those on the side of ours that was asked for."""
     ours, wish = job.fortress.level, job.word("level", ["lower", "same", "higher"], "same")
-    players = [p for p in job.realm.players(job.fortress) if p.state in ("active", "paused")]
+    players = [p for p in job.realm.players(job.fortress) if p.is_in_play]
 
     def fault(player: Player) -> tuple[bool, bool, int]:
         fits = {"lower": player.level < ours, "same": True, "higher": player.level > ours}[wish]
@@ -127,7 +127,7 @@ def cross(job: Job) -> Value:
         if there and there.state == "paused" and droid.owner != door.to_fortress:
             raise Failed("paused", "that fortress is paused")
         is_local = door.to_fortress in realm.world.fortresses
-        if not (is_local or (there and there.state in ("active", "paused"))):
+        if not (is_local or (there and there.is_in_play)):
             raise Failed("bad_address", "that fortress is out of reach")
     if not job.task.begun:
         if fortress.tick < door.free_at or "stuck" in droid.conditions:  # one at a time
