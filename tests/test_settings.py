@@ -23,6 +23,19 @@ def test_changes_are_remembered_beside_comments_and_another_windows_changes():
     assert "# mine" in path.read_text(encoding="utf-8")
 
 
+def test_a_file_may_swap_two_keys():
+    write('[keys]\nfire = "w"\nturret_up = "space"\n')
+    assert load_settings()["keys.fire"] == "w"
+
+
+def test_two_windows_cannot_save_one_key_for_two_actions():
+    first, second = load_settings(), load_settings()
+    first.change({"keys.fire": "x"})
+    second.change({"keys.chat": "x"})
+    assert "fire and chat both have" in second.problem
+    assert load_settings()["keys.fire"] == "x"
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -30,6 +43,11 @@ def test_changes_are_remembered_beside_comments_and_another_windows_changes():
         ('\n\nmuted = "yes"\n', "tanks.toml:3: muted must be true or false"),
         ('[keys]\nfire = "spcae"\n', "tanks.toml:2: 'spcae' is not a key"),
         ('[keys]\nfire = "a"\nfire = "b"\n', "tanks.toml:3:"),
+        ('[keys]\nchat = "X"\nfire = "x"\n', "tanks.toml:3: fire and chat both have the key 'x'"),
+        ('[keys]\nfire = "w"\nchat = "y"\n', "tanks.toml:2: turret_up and fire both have"),
+        ('[keys]\nfire = "enter"\n', "tanks.toml:2: fire and start both have"),
+        ('\nkeys = {chat = "y", fire = "m"}\n', "tanks.toml:2: fire and mute both have"),
+        ('fullscreen = 1\n[keys]\nfullscreen = "f"\n', "tanks.toml:1: fullscreen must be true"),
         ('name = "a"\nnmae = "b"\n', "tanks.toml:2: there is no setting 'nmae'"),
         ("new = 1\nversion = 2\n", "tanks.toml:2: this program reads only version 1"),
         ('\nname = "Jānis"'.encode("cp1257"), "tanks.toml:2: this is not UTF-8"),

@@ -18,6 +18,8 @@ LARGEST_FILE = 64 * 1024
 Value = str | bool | int
 #: Given a dotted name and its value, says what is wrong with it, if anything.
 Check = Callable[[str, Any], str | None]
+#: Given every setting, names two that cannot hold together, if any, and says why.
+Clash = Callable[[Mapping[str, Any]], tuple[str, str, str] | None]
 
 
 def home() -> Path:
@@ -30,13 +32,20 @@ class _Broken(Exception):
 
 
 class Settings:
-    def __init__(self, path: Path, defaults: Mapping[str, Value], check: Check) -> None:
+    def __init__(
+        self,
+        path: Path,
+        defaults: Mapping[str, Value],
+        check: Check,
+        clash: Clash = lambda values: None,
+    ) -> None:
         """`defaults` names every setting, as `name` or `table.name`, and fixes its type."""
         self.path = path
         #: Why the file is being neither used nor written.
         self.problem = ""
         self._defaults = defaults
         self._check = check
+        self._clash = clash
         self._values: dict[str, Any] = dict(defaults)
         try:
             self._values.update(self._read()[1])
@@ -53,7 +62,9 @@ class Settings:
             return
         try:
             # Read again: another window, or an editor, may have changed it since.
-            document = self._read()[0]
+            document, saved = self._read()
+            if clash := self._clash({**self._defaults, **saved, **changes}):
+                raise _Broken(f"{self.path} has changed since it was read, and {clash[2]}")
             document.setdefault("version", VERSION)
             for dotted, value in changes.items():
                 table, _, name = dotted.rpartition(".")
@@ -91,7 +102,10 @@ class Settings:
         values = dict(_flatten(document.unwrap()))
         for name, value in sorted(values.items(), key=lambda item: item[0] != "version"):
             if cause := self._fault(name, value):
-                raise self._broken(_line_of(name.rpartition(".")[2], source), cause)
+                raise self._broken(_line_of(name, source), cause)
+        if clash := self._clash({**self._defaults, **values}):
+            line = max(_line_of(name, source) for name in clash[:2] if name in values)
+            raise self._broken(line, clash[2])
         return document, values
 
     def _fault(self, name: str, value: object) -> str | None:
@@ -121,7 +135,15 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
 
 
 def _line_of(name: str, source: str) -> int:
-    """The last line that sets this name. tomlkit keeps no positions."""
-    setting = re.compile(rf"""^[^#=]*(?<!\w){re.escape(name)}["']?\s*=""")
-    lines = enumerate(source.split("\n"), 1)
-    return max((number for number, line in lines if setting.search(line)), default=1)
+    """The last line that sets this dotted name, or else its last part. tomlkit keeps no places."""
+    name, table, exact, loose = name.replace(" ", ""), "", 0, 1
+    for number, line in enumerate(re.sub(r"""["' \t]""", "", source).split("\n"), 1):
+        if header := re.match(r"\[+([^\]]*)", line):
+            table = f"{header[1]}."
+        elif setting := re.match(r"([^#=]+)=", line):
+            dotted = table + setting[1]
+            if f"{name}.".startswith(f"{dotted}."):  # or an inline table that holds it
+                exact = number
+            elif dotted.endswith(f".{name}"):
+                loose = number
+    return exact or loose

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import pygame
 
@@ -52,6 +53,17 @@ def check_key(key: str) -> str | None:
     return "Esc always leaves" if SCANCODES[key.lower()] == pygame.KSCAN_ESCAPE else None
 
 
+def find_shared_key(values: Mapping[str, Any]) -> tuple[str, str, str] | None:
+    """A default counts too: taking one would leave its action with no key."""
+    holders: dict[int, str] = {}
+    for action in ACTIONS:
+        code = SCANCODES[values[f"keys.{action.name}"].lower()]
+        if (other := holders.setdefault(code, action.name)) != action.name:
+            why = f"{other} and {action.name} both have the key {KEY_NAMES[code]!r}"
+            return f"keys.{other}", f"keys.{action.name}", f"{why}; give one of them another"
+    return None
+
+
 class Bindings:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -63,8 +75,7 @@ class Bindings:
         return _BY_PAD.get(pad_name(event)) or self._by_scancode.get(event.scancode)
 
     def label(self, name: str) -> str:
-        key = self._key(name)
-        return key_label(key) if self._by_scancode[SCANCODES[key]].name == name else "(none)"
+        return key_label(self._key(name))
 
     def bind(self, action: Action, key: str) -> None:
         """An action that had this key gets the freed one, so that none is left without."""
@@ -83,8 +94,6 @@ class Bindings:
         return KEY_NAMES[SCANCODES[self._settings[f"keys.{name}"].lower()]]
 
     def _index(self) -> None:
-        # Where a file gives one key two jobs, the player's choice beats a default.
-        chosen_last = sorted(ACTIONS, key=lambda action: self._key(action.name) != action.key)
-        self._by_scancode = {SCANCODES[self._key(action.name)]: action for action in chosen_last}
+        self._by_scancode = {SCANCODES[self._key(action.name)]: action for action in ACTIONS}
         if enter := self._by_scancode.get(pygame.KSCAN_RETURN):
             self._by_scancode.setdefault(pygame.KSCAN_KP_ENTER, enter)

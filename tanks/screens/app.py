@@ -14,7 +14,7 @@ from net.loop import Loop
 from net.traffic import TrafficLog
 from tanks.bot import Level
 from tanks.extensions import LONGEST_NAME
-from tanks.screens.actions import ACTIONS, Bindings, check_key
+from tanks.screens.actions import ACTIONS, Bindings, check_key, find_shared_key
 from tanks.session import Manners
 from ui.settings import Settings, Value, home
 from ui.sound import Speaker
@@ -42,7 +42,7 @@ def _check(name: str, value: Any) -> str | None:
 
 
 def load_settings() -> Settings:
-    return Settings(home() / "tanks.toml", _DEFAULTS, _check)
+    return Settings(home() / "tanks.toml", _DEFAULTS, _check, find_shared_key)
 
 
 @dataclass
