@@ -96,7 +96,7 @@ def run_bot(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) ->
 
 def play(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) -> None:
     ui.require_window_packages()
-    from tanks.screens.app import App
+    from tanks.screens.app import LEAST_SIZE, App
     from tanks.screens.browser import BrowserDialog
     from tanks.screens.menu import MenuScreen, against_bots
     from tanks.screens.play import PlayScreen, Venue
@@ -104,7 +104,7 @@ def play(loop: Loop, args: argparse.Namespace, traffic: TrafficLog | None) -> No
     from ui.window import Window
 
     replay = Replay(args.replay) if args.replay else None
-    with Window("Tanciņi", WINDOW_SIZE) as window:
+    with Window("Tanciņi", WINDOW_SIZE, LEAST_SIZE) as window:
         app = App(
             window, loop, manners(args), traffic, Path(__file__).resolve().parent, args.listen
         )

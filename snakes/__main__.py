@@ -85,11 +85,11 @@ def serve(args: argparse.Namespace) -> None:
 
 
 def observe(loop: Loop, host: Host) -> None:
-    from snakes.screens import WINDOW_SIZE, ObserverScreen
+    from snakes.screens import LEAST_SIZE, WINDOW_SIZE, ObserverScreen
     from ui.window import Window
 
     host.holds_results = True
-    with Window("Hadi: observer", WINDOW_SIZE) as window:
+    with Window("Hadi: observer", WINDOW_SIZE, LEAST_SIZE) as window:
         window.run(ObserverScreen(window, host), loop)
     if host.is_playing and loop.running:
         log.info("the window is closed; the game goes on to its end")
@@ -107,10 +107,10 @@ def play(args: argparse.Namespace) -> None:
             let_a_bot_play(loop, call())
             return
         ui.require_window_packages()
-        from snakes.screens import WINDOW_SIZE, PlayScreen
+        from snakes.screens import LEAST_SIZE, WINDOW_SIZE, PlayScreen
         from ui.window import Window
 
-        with Window("Hadi", WINDOW_SIZE) as window:
+        with Window("Hadi", WINDOW_SIZE, LEAST_SIZE) as window:
             window.run(PlayScreen(window, call), loop)
 
 
@@ -129,10 +129,10 @@ def let_a_bot_play(loop: Loop, remote: Remote) -> None:
 def replay(args: argparse.Namespace) -> None:
     games = Replay(args.log)
     ui.require_window_packages()
-    from snakes.screens import WINDOW_SIZE, ReplayScreen
+    from snakes.screens import LEAST_SIZE, WINDOW_SIZE, ReplayScreen
     from ui.window import Window
 
-    with Loop() as loop, Window("Hadi: replay", WINDOW_SIZE) as window:
+    with Loop() as loop, Window("Hadi: replay", WINDOW_SIZE, LEAST_SIZE) as window:
         loop.stop_on_signals()
         window.run(ReplayScreen(window, games), loop)
 

@@ -25,6 +25,8 @@ from ui.window import Screen, Window
 log = logging.getLogger(__name__)
 
 WINDOW_SIZE = (1200, 760)
+#: Room for sixteen scores, and the hints under them.
+LEAST_SIZE = (600, 480)
 _CRASH = (Tone(0.35, 160, 40, noise=0.7, loudness=0.7),)
 _SIDES = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1}
 _NOBODY: Sequence[Snake] = ()

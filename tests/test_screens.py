@@ -12,13 +12,16 @@ from hypothesis import strategies as st
 
 from net.address import Address
 from net.loop import Loop, clock
-from tanks.screens.app import App
+from tanks.feed import Line, Topic
+from tanks.screens import overlays
+from tanks.screens.app import LEAST_SIZE, App
 from tanks.screens.menu import MenuScreen
 from tanks.screens.play import PlayScreen, Venue
 from tanks.session import Manners
 from ui import text
 from ui.form import Form
 from ui.sound import Speaker
+from ui.widgets import Button, Label
 from ui.window import Window
 
 
@@ -35,6 +38,7 @@ class Driver:
             self.window.read_input(clock())
             self.loop.run_once(0.002)
             self.window.draw_if_due(clock())
+        self.window.read_input(clock())  # so that the screens have seen all that has arrived
 
     def until(self, condition):
         return until(lambda: self.turn() or condition())
@@ -50,7 +54,9 @@ class Driver:
         self.until(lambda: caption in self.captions())
         self.window.screens[-1].draw(self.window.surface, clock())
         rect = self.widgets()[self.captions().index(caption)].rect
-        self.click_at(rect.move(offset).topleft if offset else rect.center)
+        point = pygame.Vector2(rect.move(offset).topleft if offset else rect.center)
+        scale = pygame.display.get_surface().get_width() / self.window.surface.get_width()
+        self.click_at(tuple(map(round, point * scale)))
 
     def click_at(self, position):
         pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=position))
@@ -75,7 +81,7 @@ def driver(monkeypatch, tmp_path):
     monkeypatch.setenv("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")  # a dummy has no focus
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "sound.raw"))
-    with Loop() as loop, Window("test", (1000, 690)) as window:
+    with Loop() as loop, Window("test", (1000, 690), LEAST_SIZE) as window:
         yield Driver(window, loop)
 
 
@@ -97,6 +103,51 @@ def test_a_room_is_run_by_mouse_alone(driver, server):
     driver.click("Start the round")
     game.expect("room 2: countdown")
     assert driver.app.settings["server"] == game.address
+
+
+@pytest.mark.parametrize("size", [(640, 420), (320, 400)])
+def test_a_small_window_shows_every_dialog_whole_and_takes_clicks(driver, server, size):
+    def is_whole():
+        screen, surface = driver.window.screens[-1], driver.window.surface
+        screen.draw(surface, clock())
+        form = getattr(screen, "form", None) or screen._form
+        return all(form._area.contains(each.rect) for each in form._visible())
+
+    pygame.display.set_mode(size)
+    for caption in ("Help", "Change keys", "Back", "Back", "Find a server", "Back"):
+        driver.click(caption)
+        assert is_whole(), caption
+    session = driver.play_on(server())
+    driver.until(lambda: session.lobby)
+    driver.press("r")
+    driver.click("All rooms")
+    driver.until(lambda: "Join" in driver.captions())
+    assert is_whole()
+    driver.click("Create")
+    driver.until(lambda: session.lobby.is_host)
+    driver.press("r")
+    assert is_whole()
+
+
+def test_a_form_too_tall_shows_the_focus_and_its_complaint_and_takes_no_hidden_click(driver):
+    pressed = []
+    buttons = [Button(name, lambda name=name: pressed.append(name)) for name in "abcd"]
+    complaint, area = Label("No"), pygame.Rect(0, 100, 200, 100)
+    form = Form(*buttons[:3], complaint, buttons[3])
+    form.focus = buttons[2]
+    form.draw(pygame.Surface((300, 300)), area, 0)
+    assert area.contains(buttons[2].rect.union(complaint.rect))
+    for button in buttons[0], buttons[3], buttons[2]:
+        form.handle(pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=button.rect.center))
+    assert pressed == ["c"]
+
+
+@pytest.mark.parametrize(("chatting", "lowest"), [(False, 200), (True, 400)])
+def test_long_chat_leaves_the_battlefield_and_the_chat_line_in_sight(chatting, lowest):
+    surface = pygame.Surface((700, 560), pygame.SRCALPHA)
+    feed = [Line(0, Topic.CHAT, "long " * 40, speaker="Anna")] * 12
+    overlays.draw_feed(surface, surface.get_rect(), feed, chatting, pygame.Rect(0, 0, 0, 0), 0)
+    assert 0 < surface.get_bounding_rect().bottom < lowest
 
 
 def test_a_plain_server_is_offered_nothing_that_cannot_work(driver, server):

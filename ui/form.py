@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 import pygame
 
+from ui import theme
 from ui.keys import ENTER_KEYS
 from ui.widgets import Widget, is_click, is_key
 from ui.window import Screen, Window, draw_panel
@@ -20,6 +22,7 @@ class Form:
         self._rows = [[row] if isinstance(row, Widget) else list(row) for row in rows]
         self._focus: Widget | None = None
         self._overflows = False
+        self._area = pygame.Rect(0, 0, 0, 0)
 
     @property
     def focus(self) -> Widget | None:
@@ -35,6 +38,8 @@ class Form:
         return self.focus is not None and self.focus.takes_text
 
     def handle(self, event: pygame.event.Event) -> bool:
+        if event.type == pygame.MOUSEBUTTONDOWN and not is_click(event, self._area):
+            return False  # a widget that is scrolled out of sight may lie there
         clicked = (widget for widget in self._reachable() if is_click(event, widget.rect))
         self._focus = focus = next(clicked, self.focus)
         if focus is None:
@@ -76,15 +81,24 @@ class Form:
 
     def draw(self, surface: pygame.Surface, area: pygame.Rect, now: float) -> None:
         """Draw from the top of the area, or scrolled if the focus would be below it."""
-        self._overflows = self._lay_out(area) > area.height
-        focus = self.focus
-        if focus and focus.rect.bottom > area.bottom:
-            self._lay_out(area.move(0, area.bottom - focus.rect.bottom))
+        height, focus = self._lay_out(area), self.focus
+        self._area, self._overflows = area, height > area.height
+        if focus and self._overflows:
+            scroll = max(min(self._bottom_of(focus) - area.bottom, focus.rect.y - area.y), 0)
+            self._lay_out(area.move(0, -scroll))
+            top, length = (part * area.height // height for part in (scroll, area.height))
+            pygame.draw.rect(surface, theme.MUTED, (area.right + GAP, area.y + top, 4, length))
         clip = surface.get_clip()
         surface.set_clip(area.clip(clip))
         for widget in self._visible():
             widget.draw(surface, widget is focus, now)
         surface.set_clip(clip)
+
+    def _bottom_of(self, widget: Widget) -> int:
+        """With the labels that follow it, since they say what went wrong there."""
+        visible = self._visible()
+        labels = takewhile(lambda each: not each.focusable, visible[visible.index(widget) + 1 :])
+        return max(each.rect.bottom for each in (widget, *labels))
 
     def draw_as_dialog(
         self, surface: pygame.Surface, over: pygame.Rect, now: float, width: int = 520

@@ -9,6 +9,7 @@ import pygame
 from ui import text, theme
 from ui.keys import ENTER_KEYS
 from ui.theme import Colour
+from ui.window import pointer_on
 
 CONTROL_HEIGHT = 42
 TEXT_SIZE = 17
@@ -86,7 +87,7 @@ class Button(Widget):
 
     def draw(self, surface: pygame.Surface, focused: bool, now: float) -> None:
         fill, ink = (theme.ACCENT, theme.BACKGROUND) if focused else (theme.RAISED, theme.TEXT)
-        if not focused and self.rect.collidepoint(pygame.mouse.get_pos()):
+        if not focused and self.rect.collidepoint(pointer_on(surface)):
             fill = theme.OUTLINE
         pygame.draw.rect(surface, fill, self.rect, border_radius=7)
         room = self.rect.width - PADDING

@@ -18,6 +18,8 @@ from ui.keys import Held
 FRAME_SECONDS = 1 / 60
 #: Keys are read this often between frames, so a command never waits for one.
 INPUT_SECONDS = 0.002
+#: Nothing could be read at less, and a sliver of a window would need a vast picture.
+_SMALLEST_SCALE = 0.4
 _REPEATING_KEYS = {
     *(pygame.K_BACKSPACE, pygame.K_DELETE),
     *(pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN),
@@ -52,7 +54,8 @@ class Screen:
 
 
 class Window:
-    def __init__(self, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, title: str, size: tuple[int, int], least: tuple[int, int] = (1, 1)) -> None:
+        """`least` is the room that the screens need. A smaller window shows them shrunk."""
         try:
             pygame.display.init()
             # With no display, SDL would quietly draw where nobody can see.
@@ -74,6 +77,8 @@ class Window:
         self.screens: list[Screen] = []
         #: Sees each event first, and whether text is being typed. True if it used the event.
         self.shortcut: Callable[[pygame.event.Event, bool], bool] = lambda event, typing: False
+        self._least = least
+        self._canvas = pygame.Surface((0, 0))
         self._fullscreen = self._hurried = False
         self._gamepads = Gamepads()
         self._frames = Metronome(clock() - FRAME_SECONDS, FRAME_SECONDS)
@@ -134,6 +139,8 @@ class Window:
         events = [each for event in pygame.event.get() for each in self._gamepads.translate(event)]
         for event in events:
             self._note_editing_key(event, now)
+            for name in event.dict.keys() & {"pos", "rel"}:
+                event.dict[name] = _point_on(self.surface, event.dict[name])
         if key := self._editing_key.repeat(now):
             # No scancode: this repeat is for fields and lists, and games do their own.
             events.append(pygame.event.Event(pygame.KEYDOWN, key=key, mod=0, scancode=0))
@@ -161,15 +168,25 @@ class Window:
     def draw_if_due(self, now: float) -> None:
         if self.screens and (self._frames.beat(now) or self._hurried):
             self._hurried = False
-            top = self.screens[-1]
+            top, surface, display = self.screens[-1], self.surface, _display()
             if top.is_overlay:
-                next(s for s in reversed(self.screens) if not s.is_overlay).draw(self.surface, now)
-            top.draw(self.surface, now)
+                next(s for s in reversed(self.screens) if not s.is_overlay).draw(surface, now)
+            top.draw(surface, now)
+            if surface is self._canvas:
+                display.blit(pygame.transform.smoothscale(surface, display.get_size()), (0, 0))
             pygame.display.flip()
 
     @property
     def surface(self) -> pygame.Surface:
-        return pygame.display.get_surface() or pygame.Surface((1, 1))
+        """What screens draw on. Mouse events reach them in its coordinates."""
+        width, height = _display().get_size()
+        scale = max(min(width / self._least[0], height / self._least[1]), _SMALLEST_SCALE)
+        if scale >= 1:
+            return _display()
+        size = round(width / scale), round(height / scale)
+        if self._canvas.get_size() != size:
+            self._canvas = pygame.Surface(size, depth=32)
+        return self._canvas
 
     def _note_editing_key(self, event: pygame.event.Event, now: float) -> None:
         if event.type == pygame.KEYDOWN and event.key in _REPEATING_KEYS:
@@ -186,6 +203,20 @@ class Window:
         if wanted != self._taking_text:
             self._taking_text = wanted
             (pygame.key.start_text_input if wanted else pygame.key.stop_text_input)()
+
+
+def _display() -> pygame.Surface:
+    return pygame.display.get_surface() or pygame.Surface((1, 1))
+
+
+def _point_on(surface: pygame.Surface, point: tuple[int, int]) -> tuple[int, int]:
+    scale = surface.get_width() / max(_display().get_width(), 1)
+    return round(point[0] * scale), round(point[1] * scale)
+
+
+def pointer_on(surface: pygame.Surface) -> tuple[int, int]:
+    """Where the mouse is on the window's surface, which may be shown shrunk."""
+    return _point_on(surface, pygame.mouse.get_pos())
 
 
 def draw_panel(

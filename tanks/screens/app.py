@@ -22,6 +22,8 @@ from ui.window import Window
 
 log = logging.getLogger(__name__)
 
+#: Room for the widest dialog and the tallest.
+LEAST_SIZE = (740, 580)
 _DEFAULTS: dict[str, Value] = {
     "name": "",
     "server": "",

@@ -55,6 +55,7 @@ class MenuScreen(Screen):
         space = Label(" ", 4)
         self._form = Form(
             Label("Tanciņi", 60, theme.ACCENT),
+            self._notice,
             [self._name, level],
             play,
             Button("Host a LAN game", lambda: self._play(lan)),
@@ -69,7 +70,6 @@ class MenuScreen(Screen):
                 Button("Settings", lambda: window.push(SettingsDialog(app))),
                 Button("Quit", window.close_all),
             ],
-            self._notice,
         )
         self._form.focus = play
 

@@ -67,20 +67,24 @@ def draw_feed(
 ) -> None:
     """Kills at the top right; everything else at the top left. It fades over one's own tank."""
 
-    def put(line: Line, **anchor: tuple[int, int]) -> int:
-        image = _chip(line.topic, line.speaker, line.text, field.width // 2 - 16)
-        rect = image.get_rect(**anchor)
-        image.set_alpha(70 if rect.colliderect(own_tank) and not chatting else 255)
-        return surface.blit(image, rect).bottom + 3
+    def put(lines: list[Line], corner: str, x: int) -> None:
+        widest = field.width // 2 - 16
+        images = [_chip(line.topic, line.speaker, line.text, widest) for line in lines]
+        # Long lines must neither bury the battlefield nor push the newest out of the window.
+        room = field.height * (2 if chatting else 1) // 3
+        while len(images) > 1 and sum(image.get_height() + 3 for image in images) > room:
+            del images[0]
+        y = field.y + 8
+        for image in images:
+            rect = image.get_rect(**{corner: (x, y)})
+            image.set_alpha(70 if rect.colliderect(own_tank) and not chatting else 255)
+            y = surface.blit(image, rect).bottom + 3
 
     recent = [line for line in feed if now - line.at < FEED_SECONDS]
-    y = field.y + 8
-    for line in [line for line in recent if line.topic is Topic.KILL][-FEED_LINES:]:
-        y = put(line, topright=(field.right - 8, y))
+    kills = [line for line in recent if line.topic is Topic.KILL]
+    put(kills[-FEED_LINES:], "topright", field.right - 8)
     talk = [line for line in (feed if chatting else recent) if line.topic is not Topic.KILL]
-    y = field.y + 8
-    for line in talk[-(FEED_LINES_IN_CHAT if chatting else FEED_LINES) :]:
-        y = put(line, topleft=(field.x + 8, y))
+    put(talk[-(FEED_LINES_IN_CHAT if chatting else FEED_LINES) :], "topleft", field.x + 8)
 
 
 @lru_cache(maxsize=64)
