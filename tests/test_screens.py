@@ -18,7 +18,7 @@ from tanks.screens.app import LEAST_SIZE, App
 from tanks.screens.menu import MenuScreen
 from tanks.screens.play import PlayScreen, Venue
 from tanks.session import Manners
-from ui import text
+from ui import clipboard, text
 from ui.form import Form
 from ui.sound import Speaker
 from ui.widgets import Button, Label
@@ -62,10 +62,10 @@ class Driver:
         pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=position))
         self.turn()
 
-    def press(self, name):
+    def press(self, name, mod=0):
         for kind in (pygame.KEYDOWN, pygame.KEYUP):
             key, scancode = pygame.key.key_code(name), getattr(pygame, f"KSCAN_{name.upper()}")
-            pygame.event.post(pygame.event.Event(kind, key=key, scancode=scancode, mod=0))
+            pygame.event.post(pygame.event.Event(kind, key=key, scancode=scancode, mod=mod))
         self.turn()
 
     def play_on(self, game):
@@ -148,6 +148,24 @@ def test_long_chat_leaves_the_battlefield_and_the_chat_line_in_sight(chatting, l
     feed = [Line(0, Topic.CHAT, "long " * 40, speaker="Anna")] * 12
     overlays.draw_feed(surface, surface.get_rect(), feed, chatting, pygame.Rect(0, 0, 0, 0), 0)
     assert 0 < surface.get_bounding_rect().bottom < lowest
+
+
+@pytest.mark.filterwarnings("ignore:pygame.scrap")  # pygame-ce has newer calls, which pygame lacks
+def test_pasting_types_the_clipboard_as_one_line(driver):
+    def copy(words):
+        pygame.scrap.init()
+        pygame.scrap.put(clipboard.TEXT_TYPE, words.encode(clipboard.ENCODING))
+
+    menu = driver.window.screens[-1]
+    copy("\u200b lab\u00a01337\r\n")
+    driver.press("v", pygame.KMOD_LCTRL | pygame.KMOD_RALT)  # AltGr
+    assert not menu._address.value
+    driver.press("v", pygame.KMOD_LCTRL)
+    assert menu._address.value == "lab 1337"
+    driver.click("YOUR NAME")
+    copy("Jānis\n  Bērziņš\x1b" + "!" * 100_000)
+    driver.press("insert", pygame.KMOD_LSHIFT)
+    assert driver.app.settings["name"] == "Jānis Bērziņš".ljust(24, "!")
 
 
 def test_a_plain_server_is_offered_nothing_that_cannot_work(driver, server):

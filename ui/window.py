@@ -11,7 +11,7 @@ from pygame._sdl2.video import Window as SystemWindow
 from net.cli import Failure
 from net.loop import Loop, clock
 from net.timers import Metronome
-from ui import theme
+from ui import clipboard, theme
 from ui.gamepad import Gamepads
 from ui.keys import Held
 
@@ -155,6 +155,8 @@ class Window:
         self._offer_text_input()
 
     def _deliver(self, event: pygame.event.Event, top: Screen, now: float) -> None:
+        if top.takes_text and clipboard.is_paste(event):
+            event = clipboard.as_typing()
         if top.takes_every_key or not self.shortcut(event, top.takes_text):
             top.handle(event, now)
 
