@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from net.address import Address
 from net.loop import Loop, clock
+from tanks.extensions import Leave
 from tanks.feed import Line, Topic
 from tanks.screens import overlays
+from tanks.screens.actions import ACTIONS
 from tanks.screens.app import LEAST_SIZE, App
 from tanks.screens.menu import MenuScreen
 from tanks.screens.play import PlayScreen, Venue
@@ -197,6 +199,35 @@ def test_a_rebound_key_works_at_once_and_is_remembered(driver, server):
     again = App(driver.window, driver.loop, Manners(), None, ROOT, None)
     assert (again.bindings.label("drive_right"), again.bindings.label("mute")) == ("M", "Right")
     assert not again.speaker.muted
+
+
+def test_no_binding_takes_enter_from_the_menus(driver, server):
+    start = next(action for action in ACTIONS if action.name == "start")
+    driver.app.bindings.bind(start, "m")  # mute gets Enter
+    driver.click("Help")
+    driver.press("return")
+    assert isinstance(driver.window.screens[-1], MenuScreen)
+    assert not driver.app.speaker.muted
+    driver.play_on(server("--plain"))
+    driver.press("return")
+    assert driver.app.speaker.muted
+
+
+def test_the_first_menu_knows_a_rebound_help_key(driver):
+    driver.app.bindings.bind(next(action for action in ACTIONS if action.name == "help"), "f2")
+    driver.press("f2")
+    assert "Change keys" in driver.captions()
+
+
+def test_the_room_list_says_when_going_back_leaves_the_server(driver, server):
+    session = driver.play_on(server())
+    driver.until(lambda: session.lobby and session.lobby.rooms)
+    driver.press("r")
+    driver.click("All rooms")
+    assert driver.captions()[-1] == "Back"
+    session.ask(Leave())
+    driver.click("Leave the server")
+    assert isinstance(driver.window.screens[-1], MenuScreen)
 
 
 def test_a_shot_is_heard_unless_muted(driver, server, tmp_path):

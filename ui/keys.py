@@ -18,6 +18,9 @@ SCANCODES: dict[str, int] = {
 KEY_NAMES = {code: name for name, code in SCANCODES.items()}
 SCANCODES["enter"] = pygame.KSCAN_RETURN
 ENTER_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER)
+ARROW_KEYS = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN)
+#: What menus and replays are worked by.
+MENU_KEYS = (*ENTER_KEYS, *ARROW_KEYS, pygame.K_TAB, pygame.K_SPACE, pygame.K_HOME, pygame.K_END)
 
 
 def key_label(name: str) -> str:

@@ -13,17 +13,14 @@ from net.loop import Loop, clock
 from net.timers import Metronome
 from ui import clipboard, theme
 from ui.gamepad import Gamepads
-from ui.keys import Held
+from ui.keys import ARROW_KEYS, Held
 
 FRAME_SECONDS = 1 / 60
 #: Keys are read this often between frames, so a command never waits for one.
 INPUT_SECONDS = 0.002
 #: Nothing could be read at less, and a sliver of a window would need a vast picture.
 _SMALLEST_SCALE = 0.4
-_REPEATING_KEYS = {
-    *(pygame.K_BACKSPACE, pygame.K_DELETE),
-    *(pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN),
-}
+_REPEATING_KEYS = (pygame.K_BACKSPACE, pygame.K_DELETE, *ARROW_KEYS)
 
 
 class Screen:

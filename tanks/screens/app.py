@@ -14,8 +14,9 @@ from net.loop import Loop
 from net.traffic import TrafficLog
 from tanks.bot import Level
 from tanks.extensions import LONGEST_NAME
-from tanks.screens.actions import ACTIONS, Bindings, check_key, find_shared_key
+from tanks.screens.actions import ACTIONS, Action, Bindings, check_key, find_shared_key
 from tanks.session import Manners
+from ui.keys import MENU_KEYS
 from ui.settings import Settings, Value, home
 from ui.sound import Speaker
 from ui.window import Window
@@ -82,15 +83,21 @@ class App:
         self.settings.change({"fullscreen": not self.settings["fullscreen"]})
         self.window.set_fullscreen(self.settings["fullscreen"])
 
-    def _shortcut(self, event: pygame.event.Event, typing: bool) -> bool:
-        """The keys that work on every screen, unless they could be meant as letters."""
-        if event.type != pygame.KEYDOWN or (
-            typing and not pygame.K_F1 <= event.key <= pygame.K_F12
-        ):
-            return False
+    def toggle(self, action: Action) -> bool:
+        """Do the action if it is one that works on every screen, and say whether it was."""
         toggles = {"mute": self.toggle_sound, "fullscreen": self.toggle_fullscreen}
-        action = self.bindings.action(event)
-        if action and action.name in toggles:
+        if action.name in toggles:
             toggles[action.name]()
-            return True
-        return False
+        return action.name in toggles
+
+    def shortcut_action(self, event: pygame.event.Event, typing: bool) -> Action | None:
+        """Outside a game, a binding takes no key that could be meant for a menu or as a letter."""
+        if event.type != pygame.KEYDOWN or event.key in MENU_KEYS:
+            return None
+        if typing and not pygame.K_F1 <= event.key <= pygame.K_F12:
+            return None
+        return self.bindings.action(event)
+
+    def _shortcut(self, event: pygame.event.Event, typing: bool) -> bool:
+        action = self.shortcut_action(event, typing)
+        return action is not None and self.toggle(action)

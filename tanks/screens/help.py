@@ -92,11 +92,11 @@ class HelpDialog(Dialog):
             ],
         )
         super().__init__(app.window, form)
-        self._bindings = app.bindings
+        self._app = app
 
     def handle(self, event: pygame.event.Event, now: float) -> None:
-        action = self._bindings.action(event)
-        if event.type == pygame.KEYDOWN and action and action.name == "help":
+        action = self._app.shortcut_action(event, typing=False)
+        if action and action.name == "help":
             self.dismiss()
         else:
             super().handle(event, now)

@@ -96,9 +96,10 @@ class MenuScreen(Screen):
         if event.type == pygame.TEXTINPUT and event.text.strip() and not self._form.takes_text:
             self._address.set("")  # typing anywhere starts a new address
             self._form.focus = self._address
+        action = app.shortcut_action(event, typing=True)
         if is_key(event, pygame.K_ESCAPE):
             app.window.close_all()
-        elif is_key(event, pygame.K_F1):
+        elif is_key(event, pygame.K_F1) or (action and action.name == "help"):
             app.window.push(HelpDialog(app))
         else:
             self._form.handle(event)

@@ -168,6 +168,8 @@ class PlayScreen(Screen):
             self._open_menu(session)
         elif down and action.name == "help":
             app.window.push(HelpDialog(app))
+        elif down:
+            app.toggle(action)
 
     def _open_menu(self, session: Session) -> None:
         self._app.window.push(RoomMenu(self._app, session, self._invitation(), self._leave))

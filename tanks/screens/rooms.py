@@ -50,6 +50,7 @@ class RoomsDialog(Dialog):
             Button("Join", lambda: self._enter(wire.Join)),
             Button("Watch", lambda: self._enter(wire.Watch)),
         ]
+        self._way_out = Button("Back", lambda: self.dismiss() if lobby.room else leave_server())
         quick_play = Button("Quick play", lambda: session.ask(wire.Join(wire.ANY_OPEN_ROOM)))
         form = Form(
             Label("Rooms", 26, theme.TEXT),
@@ -58,9 +59,7 @@ class RoomsDialog(Dialog):
             [*self._on_a_room, quick_play],
             [self._name, self._map, Button("Create", self._create)],
             self._refusal,
-            Button("Stop the server", leave_server)
-            if invitation and not lobby.room
-            else Button("Back", self.dismiss),
+            self._way_out,
         )
         super().__init__(app.window, form)
 
@@ -86,6 +85,8 @@ class RoomsDialog(Dialog):
             self._refresh_at = now + REFRESH_SECONDS
             self._session.ask(wire.Rooms())
         self._refusal.content = lobby.refusal
+        leaving = "Stop the server" if self._hosting else "Leave the server"
+        self._way_out.caption = "Back" if lobby.room else leaving
         if lobby.rooms is not None and self._rooms.when_empty == _ASKING:
             log.info("rooms listed: %d", len(lobby.rooms))
             self._rooms.when_empty = "No rooms yet: create one."
@@ -95,7 +96,7 @@ class RoomsDialog(Dialog):
                     room.name,
                     room.map_name,
                     f"{room.players} of {room.seats}",
-                    room.phase.value,
+                    room.phase.value.replace("warmup", "warm-up"),
                 )
                 for room in lobby.rooms or ()
             }
