@@ -10,6 +10,11 @@ from net.playback import Conversation, read_log
 from snakes import wire
 from snakes.session import Session
 
+#: How long a result stays before the next game is shown.
+RESULT_SECONDS = 2.0
+#: A seek back into a gap lands this long before it, or playing on would cross it again at once.
+BEFORE_A_GAP_SECONDS = 5.0
+
 
 class Replay:
     def __init__(self, path: Path) -> None:
@@ -22,20 +27,26 @@ class Replay:
                 self.games[-1] = each
         if not self.games:
             raise Failure(f"{path} holds no game")
-        self.start, self.end = self.games[0].start, self.games[-1].end
+        self.start, self.end = self.games[0].start, max(game.end for game in self.games)
         self.now = self.start
         self._events: list[tuple[float, bool, bytes]] = []
         self._rewind(self.games[0])
         self.go_to(self.start)
 
     def go_to(self, moment: float) -> None:
-        game = next((each for each in self.games if each.end >= moment), self.games[-1])
-        moment = min(max(moment, game.start), game.end)
+        moment = min(max(moment, self.start), self.end)
+        game = next(each for each in self.games if each.end + RESULT_SECONDS >= moment)
+        if moment < min(game.start, self.now):  # a seek back, into the wait between two games
+            game = self.games[self.games.index(game) - 1]
+            moment = game.end - BEFORE_A_GAP_SECONDS
+        moment = max(moment, game.start)
         if game is not self.game or moment < self.now:
             self._rewind(game)
-        with contextlib.suppress(wire.WireError, StopIteration):  # it plays up to the damage
+        try:
             while self._events and self._events[-1][0] <= moment:
                 self._play(*self._events.pop())
+        except wire.WireError:
+            self._events.clear()  # it plays up to the damage
         self.now = moment
 
     def _rewind(self, game: Conversation) -> None:

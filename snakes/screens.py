@@ -116,7 +116,8 @@ class PlayScreen(Screen):
         if not session.snakes:
             return (
                 "Waiting for players",
-                f"The game on {remote.address} starts when every seat is taken.",
+                f"The game on {remote.address} starts once every seat is taken, and the server "
+                "has moved on from the last one.",
             )
         if session.is_over:
             return verdict(session.snakes, me), "Space plays again. Esc quits."
@@ -167,11 +168,12 @@ class ObserverScreen(Screen):
         table = host.table
         snakes = table.game.snakes if table else [Snake(seat.nick) for seat in host.waiting]
         view.draw(surface, surface.get_rect(), snakes, None, ["Esc: close, after this game"], now)
+        seats = f"{len(host.waiting)} of {host.players - host.bots} have joined"
         if table is None:
-            seats = f"{len(host.waiting)} of {host.players - host.bots} have joined."
-            _announce(surface, view, "Waiting for players", seats)
+            _announce(surface, view, "Waiting for players", f"{seats}.")
         elif table.is_over:
-            _announce(surface, view, verdict(snakes), "Any key serves the next game.", theme.ACCENT)
+            advice = "Any key serves the next game" + (f": {seats}." if host.waiting else ".")
+            _announce(surface, view, verdict(snakes), advice, theme.ACCENT)
         elif count := _count(table.starts_at, now):
             notices.draw_countdown(surface, view.arena.center, count)
             for place, snake in enumerate(snakes):

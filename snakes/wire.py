@@ -9,7 +9,7 @@ import struct
 from collections.abc import Generator, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from snakes.rules import FEWEST_PLAYERS, MOST_PLAYERS, Snake
+from snakes.rules import FEWEST_PLAYERS, HEIGHT, MOST_PLAYERS, WIDTH, Snake
 
 PORT = 1340
 LONGEST_NICK = 64
@@ -109,6 +109,8 @@ def from_client() -> Script[Hello | Move]:
 def from_server() -> Script[Greeting | Reply]:
     count = yield from _small_int(FEWEST_PLAYERS - 1, MOST_PLAYERS - 1, "the number of rivals")
     x, y, fi = _START.unpack((yield _START.size))
+    if not (0 <= x <= WIDTH and 0 <= y <= HEIGHT):
+        raise WireError(f"the start must be in the arena, not at {x}, {y}")
     nicks = []
     for _ in range(count):
         nicks.append((yield from _nick()))

@@ -16,6 +16,8 @@ from tanks.session import Manners, Session
 #: are right. Of the earlier ones a sample is enough, and keeps a seek in a long log quick.
 RUN_UP_SECONDS = 2.0
 SAMPLED_MAPS = 300
+#: A seek back into a gap lands this long before it, or playing on would cross it again at once.
+BEFORE_A_GAP_SECONDS = 5.0
 
 
 class Viewpoint:
@@ -70,6 +72,10 @@ class Replay:
         if not current.start <= moment <= current.end:
             # Follow whoever was connected then; over a gap, go on to whoever comes next.
             current = next(each for each in self.conversations if each.end >= moment)
+            if moment < min(current.start, self.now):  # unless the seek was backwards
+                earlier = (each for each in self.conversations if each.end < moment)
+                current = max(earlier, key=lambda each: each.end)
+                moment = current.end - BEFORE_A_GAP_SECONDS
             self._look_from(current, max(moment, current.start))
         elif moment < self.now:
             self._rewind_to(moment)

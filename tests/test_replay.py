@@ -47,6 +47,15 @@ def test_a_run_added_after_a_crash_follows_it(tmp_path):
     assert (replay.seat, replay.session.mine.cell) == (1, (2, 0))
 
 
+def test_seeking_back_crosses_a_gap_between_connections(tmp_path):
+    from_second_100 = drive(3).replace('"t": ', '"t": 10')
+    replay = replay_of(tmp_path, drive(9) + from_second_100)
+    replay.go_to(replay.end)
+    replay.go_to(replay.now - 5)
+    replay.go_to(replay.now + 0.02)  # and it plays on there
+    assert replay.seat == 0
+
+
 def test_a_log_saved_again_on_windows_plays(tmp_path):
     assert replay_of(tmp_path, "\ufeff" + drive(3).replace("\n", "\r\n")).session.mine
 

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import itertools
+import json
 from random import Random
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from snakes import wire
 from snakes.bot import Bot
+from snakes.replay import Replay
 from snakes.rules import HEIGHT, STEPS, WIDTH, Game, Snake, line_up, winner
 from snakes.session import Session
 from snakes.table import Seat, Table
@@ -105,6 +107,12 @@ def test_any_bytes_in_any_split_give_the_same_messages_or_a_wire_error(script, c
     assert read(chunks) == read([b"".join(chunks)])
 
 
+def test_a_greeting_from_outside_the_arena_is_refused():
+    me = Snake("a", [(2**31 - 1, 0)])  # its first step would not fit into a move
+    with pytest.raises(wire.WireError, match="in the arena"):
+        Session("a").receive(wire.encode_greeting(me, [me, Snake("b")]), 0)
+
+
 class Player:
     """A client's session and its seat, with a link between them, on the test's clock."""
 
@@ -175,6 +183,56 @@ def test_client_and_server_agree_on_every_position_after_a_stall_and_over_a_slow
         for seen, real in zip(player.session.snakes[1:], rivals, strict=True):
             assert seen.path in (real.path, real.path[1:])  # no message tells a rival's start
             assert seen.score == real.score
+
+
+def test_no_reply_tells_two_stalls_apart_that_end_a_step_apart():
+    """Why the test above cannot ask for the exact place of a crash."""
+
+    def head_on(missed):
+        me, rival = snakes = [Snake("a", [(5000, 5000)], 0), Snake("b", [(7000, 5000)], 180)]
+        game, replies = Game(snakes), []
+        while not game.is_over:
+            game.turn({rival: 180} if len(replies) < missed else {rival: 180, me: 0})
+            replies.append(wire.encode_replies(snakes, game.is_over)[0])
+        return replies, len(me.path)
+
+    (replies, steps), (same_replies, fewer_steps) = head_on(5), head_on(6)
+    assert (replies, steps - 1) == (same_replies, fewer_steps)
+
+
+def replay_of(tmp_path, *games):
+    """Each game is its start and its replies, one a second."""
+    me, rival = line_up("ab", Random(0))
+    lines = [{"format": "tancini-traffic", "version": 1, "game": "snakes", "role": "client"}]
+    for conn, (start, replies) in enumerate(games):
+        lines.append({"t": start, "conn": conn, "event": "open", "local": "10.0.0.1:5"})
+        for at, data in enumerate([wire.encode_greeting(me, [me, rival]), *replies], start):
+            lines.append({"t": at, "conn": conn, "event": "in", "data": data.decode("latin-1")})
+    (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return Replay(tmp_path / "log")
+
+
+RUNNING, OVER, NONSENSE = (bytes([state]) + bytes(20) for state in (0, 1, 7))
+
+
+@pytest.mark.parametrize("second_start", [10, 100])
+def test_a_replay_dwells_on_each_result_and_seeks_back_to_the_game_before(tmp_path, second_start):
+    replies = [RUNNING] * 9 + [OVER]
+    replay = replay_of(tmp_path, (0, replies), (second_start, replies))
+    replay.go_to(replay.games[0].end + 1)
+    assert replay.session.is_over
+    replay.go_to(replay.games[1].start + 2.5)
+    assert replay.game is replay.games[1]
+    replay.go_to(replay.now - 5)
+    replay.go_to(replay.now + 0.02)  # and it plays on there
+    assert (replay.game, replay.session.is_over) == (replay.games[0], False)
+
+
+def test_a_replay_plays_up_to_bytes_that_are_not_hadi(tmp_path):
+    replay = replay_of(tmp_path, (0, [RUNNING, NONSENSE, RUNNING, RUNNING]))
+    for second in range(6):
+        replay.go_to(replay.start + second)
+    assert replay.session.replies == 1
 
 
 def test_a_slow_link_does_not_slow_the_game():
