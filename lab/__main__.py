@@ -16,6 +16,7 @@ from net.connection import Connection
 from net.listener import Listener
 from net.loop import Loop
 from net.traffic import recording
+from tanks.scene import Owner
 
 TAP_CLIENTS = 64
 
@@ -176,9 +177,15 @@ def run_tap(loop: Loop, args: argparse.Namespace) -> None:
         args.map_form,
     )
     numbers = itertools.count(1)
+    lines: list[Line] = []
+
+    def taken() -> set[Owner | None]:
+        return {owner for line in lines for owner in line.owners}
 
     def welcome(connection: Connection) -> Line:
-        return Line(loop, connection, wiring, f"#{next(numbers)}")
+        lines[:] = [line for line in lines if line.client.is_open]
+        lines.append(Line(loop, connection, wiring, f"#{next(numbers)}", taken))
+        return lines[-1]
 
     console.start()
     with (

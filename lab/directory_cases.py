@@ -18,6 +18,7 @@ from protocol import Liberty, ProtocolError
 
 ANSWER_SECONDS = 1.2
 _ONE_RECV = "one recv() is taken for one message; collect bytes until $"
+_FULL = "its table seems to be full; rerun this case in 30 s"
 
 
 class Call(Probe):
@@ -96,8 +97,9 @@ class Desk(Listening):
         self.learn()
         port = self.new_port()
         if not self.accepts(self.announcement(port)):
-            full = f"it takes no more after {self._added} entries; rerun this case in 30 s"
-            raise Untested(full if self._added else "it accepts no announcement; see directory.add")
+            raise Untested(
+                _FULL if self._added else "it accepts no announcement; see directory.add"
+            )
         self._added += 1
         return port
 
@@ -136,8 +138,14 @@ def _(desk: Desk) -> Outcome:
     if desk.separator == b"_":
         outcome = failed("it takes only ^A_PORT$", "^A 1337$", "the _ of ^G_U$ is expected here")
         return replace(outcome, sentence=Sentence.ADD_REQUEST)
-    summary = "no reply" if reply is None else f"the reply was ^{spell(reply)}$"
-    return failed(summary, "^:)$", "the reply is never sent, lacks ^ and $, or its list is full")
+    if reply is None:
+        return failed("no reply", "^:)$", "the reply is never sent, or lacks ^ and $")
+    summary = f"the reply was ^{spell(reply)}$"
+    if b"".join(reply.split()) != b":(":
+        return failed(summary, "^:)$", "the reply is a word or a number instead of :) or :(")
+    if desk.servers():  # such as the entries of a check a moment ago
+        raise Untested(_FULL)
+    return failed(f"{summary}, with no server listed", "^:)$", "the port is read at a wrong index")
 
 
 @suite.case("list", "Answers ^L $", Sentence.LIST_REQUEST)
@@ -244,7 +252,7 @@ def _variation(
         if any(desk.accepts(*vary(desk.new_port())) for _ in range(2)):
             return passed()
         if desk.ask(desk.announcement(desk.new_port())) == b":(":
-            raise Untested("its table is full; rerun this case in 30 s")
+            raise Untested(_FULL)
         return _unless_hung(desk, failed("it was not accepted", "^:)$", cause))
 
 

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from lab.spec import Sentence
+from net.connection import Connection
 from protocol import Liberty, Part
 
 
@@ -74,7 +75,9 @@ JUDGEMENTS: dict[Finding, Judgement] = {
         Sentence.FIRE, "^S$, ^E$ and ^F$ alone", "one format string serves every command"
     ),
     Oddity.SWAPPED_SIZE: Judgement(
-        Sentence.SIZE, "the width first", "width and height are swapped: rows come before columns"
+        Sentence.SIZE,
+        "the width first",
+        "width and height are swapped, or the cells are sent column by column",
     ),
     Oddity.SHARED_CELL: Judgement(
         Sentence.ONE_OBJECT,
@@ -139,6 +142,12 @@ JUDGEMENTS: dict[Finding, Judgement] = {
         None, "100, as in the example", "a %% or %f in the format, which stops a strict parser"
     ),
 }
+
+
+def may_be_nat(shown_ip: str, connection: Connection) -> bool:
+    """Whether a server may truly see this connection come from that other address."""
+    known = (connection.local.host, "0.0.0.0", connection.peer.host)
+    return not connection.peer.is_loopback and shown_ip not in known
 
 
 def describe(finding: Finding) -> str:

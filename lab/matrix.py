@@ -112,7 +112,7 @@ def _pair(loop: Loop, matrix: Matrix, group: Group, host: Group) -> Pairing:
     if server is None:
         return Pairing("unknown", "inferred", "the server could not be checked")
     client, own_server = (matrix.reports.get((group.name, role)) for role in ("client", "server"))
-    played = pairing.play(loop, group, host, server) if client else None
+    played = pairing.play(loop, group, host, client, server) if client else None
     # A client that steers may still be blind, which only its own check can tell.
     if (
         played

@@ -20,7 +20,7 @@ from net.connection import Connection
 from net.listener import Listener
 from net.loop import Loop, clock
 from protocol import Verb
-from tanks.scene import has_respawned
+from tanks.scene import Owner, has_respawned
 from world import Tank, heading
 
 #: A server's case on how it writes maps, and the client's case on reading that form.
@@ -101,14 +101,17 @@ def _caveat(server: Report) -> str:
     return "but the client may not find its own tank" if wrong else ""
 
 
-def play(loop: Loop, group: Group, host: Group, server: Report) -> Pairing | None:
+def play(loop: Loop, group: Group, host: Group, own: Report, server: Report) -> Pairing | None:
     """Run the client on the server, through a tap that only watches. None if it cannot be."""
     target = group.targets["client"]
     table = Table(loop, host.targets["server"])
     lines: list[Line] = []
 
+    def taken() -> set[Owner | None]:
+        return {each for s in table.seats for each in (s.connection.local, s.identity.owner)}
+
     def welcome(connection: Connection) -> Line:
-        lines.append(Line(loop, connection, Wiring(table.address), group.name))
+        lines.append(Line(loop, connection, Wiring(table.address), group.name, taken))
         return lines[-1]
 
     with (
@@ -123,12 +126,12 @@ def play(loop: Loop, group: Group, host: Group, server: Report) -> Pairing | Non
         )
         stack.callback(client.stop)
         if table.bench.wait(lambda: lines or not client.running, START_SECONDS) and lines:
-            return _drive(table, client, group, lines[0], server)
+            return _drive(table, client, group, lines[0], own, server)
     return None
 
 
 def _drive(
-    table: Table, client: Program, group: Group, line: Line, server: Report
+    table: Table, client: Program, group: Group, line: Line, own: Report, server: Report
 ) -> Pairing | None:
     def press(action: str) -> None:
         for key in [group.keys[action]] if action in group.keys else GUESSES[action]:
@@ -150,6 +153,8 @@ def _drive(
                     return Pairing("yes", "played", _caveat(server))
         if (gos := _gos(line)) and form_of(gos[-1]) not in _forms_taken(server):
             give_up_at = min(give_up_at, clock() + 1)
+        elif not gos:
+            give_up_at = min(give_up_at, clock() + 2)
     if not client.running:
         return Pairing("no", "played", f"the client {client.ending}")
     gos = _gos(line)
@@ -157,8 +162,12 @@ def _drive(
         return Pairing("no", "played", "no map that can be read came from the server")
     if line.mine is None:
         return Pairing("no", "played", "the server gave the client no tank")
-    if not gos:
+    if not gos and "go" not in own.learned:
         return None  # its keys are not known
+    if not gos:
+        lost = "it may not find its own tank" if _caveat(server) else ""
+        why = why_maps_fail(own, None, server) or lost or "its keys work in its own check"
+        return Pairing("no", "played", f"the client sent no G; {why}")
     if form_of(gos[-1]) in _forms_taken(server):
         return Pairing("no", "played", f"the tank did not react to {spell(gos[-1])}")
     takes = " or ".join(sorted(_forms_taken(server))) or "no form of G"

@@ -102,6 +102,11 @@ class Program:
             return f"was killed by {killer.name}"
         return f"exited with status {self._process.poll()}"
 
+    def excuse(self, duty: str) -> str:
+        """What became of it, when it was expected to do this."""
+        said = "".join(f"; it said: {line}" for line in self.lines()[-1:])
+        return (f"did not {duty}" if self.running else self.ending) + said
+
     def lines(self) -> list[str]:
         """What it has printed, with its cursor movements and colours taken out."""
         if self._terminal >= 0:  # it may have exited since the loop last read

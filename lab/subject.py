@@ -131,10 +131,9 @@ class Listening(Subject):
                 if program.running and clock() < give_up_at:
                     self.bench.pause(0.02)
                     continue
-            fate = f"did not listen on {self.address}" if program.running else program.ending
-            said = "".join(f"; it said: {line}" for line in program.lines()[-1:])
+            excuse = program.excuse(f"listen on {self.address}")
             Subject.close(self)
-            raise Unreachable(f"{self.target.command!r} {fate}{said}")
+            raise Unreachable(f"{self.target.command!r} {excuse}")
 
     def _start(self, command: str) -> Program:
         # A fresh port for each run, since one without SO_REUSEADDR cannot have its old one back.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import logging
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import protocol
-from lab.findings import JUDGEMENTS, Oddity, describe
+from lab.findings import JUDGEMENTS, Oddity, describe, may_be_nat
 from lab.reading import CommandReader, Evidence, MapReader, Message
 from lab.results import spell
 from net.address import Address
@@ -19,6 +20,7 @@ from net.timers import Throttle, Timer
 from protocol import Command, Dialect, Liberty, Snapshot, Verb
 from tanks.dialect import DialectFinder
 from tanks.identity import Identity
+from tanks.scene import Owner
 from world import Tank
 
 log = logging.getLogger(__name__)
@@ -107,7 +109,14 @@ class Outlet:
 class Line:
     """One client's connection, and the tap's own to the server on its behalf."""
 
-    def __init__(self, loop: Loop, client: Connection, wiring: Wiring, name: str) -> None:
+    def __init__(
+        self,
+        loop: Loop,
+        client: Connection,
+        wiring: Wiring,
+        name: str,
+        taken: Callable[[], set[Owner | None]],
+    ) -> None:
         self.name = name
         self.client = client
         #: What the server's latest map says of this client's tank.
@@ -120,6 +129,8 @@ class Line:
         self._to_client.attach(client)
         self._from_client, self._from_server = CommandReader(), MapReader()
         self._client_evidence, self._server_evidence = Evidence(), Evidence()
+        self._server: Connection | None = None
+        self._taken = taken
         self._identity = Identity(client.peer)
         self._our_address: re.Pattern[bytes] | None = None
         self._finder = DialectFinder(wiring.dialect)
@@ -131,7 +142,13 @@ class Line:
         log.info("%s connected from %s", name, client.peer)
         self._dial = Dial(loop, wiring.server, self._connected, self._unreachable)
 
+    @property
+    def owners(self) -> set[Owner | None]:
+        """What the server may call this client."""
+        return {self._identity.owner, self._server.local if self._server else None}
+
     def _connected(self, server: Connection) -> None:
+        self._server = server
         host, port = server.local
         self._identity = Identity(server.local)
         self._our_address = re.compile(
@@ -233,14 +250,19 @@ class Line:
 
     def _follow(self, snapshot: Snapshot) -> None:
         self.maps += 1
-        self.mine = mine = self._identity.find(snapshot.tanks)
+        # Every line comes from the tap's address, so another's tank is no clue.
+        others = self._taken() - self.owners
+        self._identity.expects_a_tank = bool(self.commands)
+        self.mine = mine = self._identity.find([t for t in snapshot.tanks if t.owner not in others])
         if self._wiring.translate:
             self._finder.saw(snapshot, mine)
             if not self._finder.is_guess:
                 self._tell_once(f"commands go to the server in the {self._finder.dialect} form")
-        if mine and self._identity.caveat:
+        if mine and self._server and self._identity.caveat:
+            mark = "?? differs" if may_be_nat(mine.ip, self._server) else "!! FAULT"
             remedy = "repaired" if self._wiring.translate else "--translate would repair it"
-            self._tell_once(f"!! FAULT: this client's tank is {self._identity.caveat} ({remedy})")
+            wrong = f"the server names this client {mine.ip} {mine.port}, not {self._server.local}"
+            self._tell_once(f"{mark}: {wrong}; {self._identity.caveat} ({remedy})")
         terrain = snapshot.terrain
         summary = f"M {terrain.width}x{terrain.height}, {len(snapshot.tanks)} tanks"
         summary += f", {len(snapshot.shots)} shots"

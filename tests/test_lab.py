@@ -90,7 +90,11 @@ def test_our_programs_and_the_c_peers_get_no_fail(lab, careful):
 
 
 def test_other_defensible_readings_get_no_fail(lab, quirky):
-    results = together(lambda q: lab("server", "--run", f"{quirky}/server {{port}} {q}"), READINGS)
+    *results, late = together(
+        lambda job: lab("server", "--run", f"{quirky}/server {{port}} {job[0]}", *job[1:]),
+        [*zip(READINGS), ("countdown", "--case", "start")],
+    )
+    assert late.verdicts == {"start": "pass"}
     assert [result.fails for result in results] == [{}] * len(READINGS)
     assert min(result.report["counts"]["pass"] for result in results) >= 40
     assert (results[0].report["learned"]["go"], results[0].verdicts["turret"]) == (
@@ -113,6 +117,32 @@ def test_each_seeded_fault_is_caught_by_its_case(lab, quirky, role):
     faults = [fault for fault in FAULTS if fault[0] == role]
     found = dict(zip(faults, together(verdicts, faults), strict=True))
     assert found == {fault: ({fault[3]}, 1) for fault in faults}
+
+
+def test_a_fault_or_a_reading_gets_its_own_verdict_and_spoils_no_other(lab, quirky):
+    expected = {
+        "server upside-down": {"go-tab": "pass", "go-newline": "pass", "split": "pass"},
+        "server kicks-for-t no-turret": {"turret": "absent", "fire": "pass"},
+        "server swinging-turret": {"fire": "pass"},
+        "client leaves-when-dead": {"no-objects": "differs"},
+        "client no-repeats": {"split": "pass", "merged": "pass", "silence": "pass"},
+        "client mirrored": {"go-left": "fail", "go-right": "fail"},
+        "directory one-entry": {"add": "untested"},
+    }
+
+    def verdicts(peer):
+        role, quirk = peer.split(maxsplit=1)
+        arguments = [role, "--run", f"{quirky}/{role} {{port}} {quirk}"]
+        arguments += ["--keys", KEYS] * (role == "client")
+        return lab(*arguments, "--case", ",".join(expected[peer])).verdicts
+
+    assert dict(zip(expected, together(verdicts, expected), strict=True)) == expected
+
+
+def test_a_list_command_that_does_not_start_is_no_fault_of_the_client(lab, quirky):
+    client = ("client", "--run", f"{quirky}/client {{port}}")
+    case = lab(*client, "--run-list", "./no-such-program", "--case", "list").cases["list"]
+    assert (case["verdict"], "not found" in case["summary"]) == ("untested", True)
 
 
 def test_expiry_faults_are_caught_by_the_slow_cases(lab, quirky):

@@ -87,6 +87,22 @@ def test_a_class_is_checked_played_and_inferred(tmp_path, quirky, start):
         assert pygame.mask.from_threshold(picture, colour, (1, 1, 1, 255)).count() > 5000
 
 
+def test_a_client_that_waits_for_its_tank_cannot_play_without_ntohs(tmp_path, quirky):
+    (tmp_path / "class.toml").write_text(
+        f"""
+        [a]
+        run_server = "{quirky}/server {{port}} no-ntohs"
+        run_client = "{quirky}/client {{port}} waits-for-tank"
+        keys = "{KEYS}"
+        """
+    )
+    cases = "server.go,server.owner-port,client.go-form"
+    _, rows, _ = matrix(tmp_path, tmp_path / "class.toml", "--case", cases)
+    assert rows["a"]["client on a"] == (
+        "no (played): the client sent no G; it may not find its own tank"
+    )
+
+
 def test_a_directorys_servers_make_a_class(tmp_path, directory, server):
     game = server("--directory", directory.address)
     game.expect("listed")

@@ -67,6 +67,19 @@ def test_without_translate_a_wrong_port_is_marked_and_left(tap, quirky_server, c
     line.expect("--translate would repair it")
 
 
+def test_a_client_with_no_tank_is_not_given_anothers(tap, quirky_server, connect):
+    line = tap(quirky_server("spectators"), "--translate")
+    player = connect(line.port)
+    player.send(b"^S$")
+    player.tank()
+    watcher = connect(line.port)
+    watcher.send(b"^F$")
+    line.expect(r"#2 -> \^F")
+    for _ in range(5):
+        assert watcher.own(watcher.map()) is None
+    assert "FAULT" not in line.output
+
+
 def test_slicing_exposes_a_server_that_takes_one_recv_for_one_message(tap, quirky_server, connect):
     port = quirky_server("forgets-parts")
     whole, sliced = connect(tap(port).port), connect(tap(port, "--slice", 1, "--delay", 1).port)

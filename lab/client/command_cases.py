@@ -36,7 +36,7 @@ def _judge_key(stage: Stage, action: str) -> Outcome:
     if wanted in stage.spoken and (wanted is protocol.START or stage.acts_by_itself):
         return passed(f"it sends {spell(stage.spoken[wanted])}")
     heard = stage.elicit(action)
-    if wanted in stage.spoken:
+    if any(message.command == wanted for message in heard):
         return passed(f"it sends {spell(stage.spoken[wanted])}")
     key = stage.operator.keys.get(action) if stage.program else None
     if key is None and stage.guest and not stage.guest.is_open:
@@ -156,7 +156,10 @@ def _(stage: Stage) -> Outcome:
         stage.target.folder,
     )
     try:
-        if not stage.bench.wait(lambda: directory.requests, 4):
+        stage.bench.wait(lambda: directory.requests or not program.running, 4)
+        if not stage.bench.wait(lambda: directory.requests, 0.2):
+            if not directory.callers:
+                raise Untested(f"{stage.operator.list_command!r} {program.excuse('connect')}")
             return failed(
                 "no request came", "^L $", "the ^ or the $ is missing, or it is never sent"
             )

@@ -8,7 +8,7 @@ from dataclasses import replace
 import protocol
 from lab.client.command_cases import gather
 from lab.client.pictures import frame_of, picture_of, terrain_of
-from lab.client.stage import YARD, Guest, Stage
+from lab.client.stage import YARD, Baseline, Guest, Stage
 from lab.results import Outcome, Suite, Untested, Verdict, differs, failed, passed
 from lab.spec import Sentence
 from protocol import Snapshot
@@ -42,29 +42,61 @@ def _other(guest: Guest) -> bytes:
     return frame_of(_scene(guest, terrain_of(*["GRRRRRRRRRRR"] * 8), (3, 3), 50))
 
 
-def _baseline(stage: Stage, guest: Guest) -> set[str]:
+def _baseline(stage: Stage, guest: Guest) -> Baseline:
     """What the client prints for the plain map, if it prints the same each time and only then."""
+    idle: set[str] = set()
+
+    def drawn(frame: bytes) -> set[str]:
+        stage.shown_after([frame], lambda lines: lines - idle)
+        stage.bench.pause(0.1)  # for the rest of the picture
+        return stage.shown()
+
     if stage.baseline is None:
-        stage.shown_after([_other(guest)])
+        drawn(_other(guest))
+        stage.bench.pause(0.2)
         idle = stage.shown_after([])
-        tries = [
-            (stage.shown_after([frame_of(_scene(guest))]), stage.shown_after([_other(guest)]))[0]
-            for _ in range(2)
-        ]
-        stage.baseline = (tries[0] & tries[1]) - idle
-        stage.learned["its output can be compared"] = "yes" if stage.baseline else "no"
+        plain = drawn(frame_of(_scene(guest))) - idle
+        other = drawn(_other(guest)) if plain else set()
+        plain &= drawn(frame_of(_scene(guest))) if plain else set()
+        # A heading is printed for a stale or garbled map too, so it counts only as a last resort.
+        stage.baseline = Baseline(plain - other or plain, other - plain or other, idle)
+        stage.learned["its output can be compared"] = "yes" if plain else "no"
     return stage.baseline
+
+
+def _shows(
+    stage: Stage, guest: Guest, writes: Sequence[bytes], sign: Callable[[set[str]], object]
+) -> bool:
+    """Whether the client prints this sign of the map, in either of two tries."""
+    baseline = _baseline(stage, guest)
+    if not baseline.plain:
+        stage.shown_after(writes)
+        return True
+    for _ in range(2):
+        stage.shown_after([_other(guest)], baseline.other.issubset)
+        if sign(stage.shown_after(writes, sign)) or not guest.is_open:
+            return True
+    return False
+
+
+def _not_shown(stage: Stage, verdict: Outcome) -> Outcome:
+    if stage.program:
+        verdict.output = "\n".join(stage.program.lines()[-4:])
+    verdict.exchanges = stage.bench.journal
+    outcome = _carries_on(stage, verdict)
+    return verdict if outcome.verdict is Verdict.PASS else outcome
 
 
 def _carries_on(stage: Stage, verdict: Outcome) -> Outcome:
     """After awkward input: is it alive, connected, and still reading its keys?"""
     journal = stage.bench.journal
+    deaf = not stage.has_died(suspicious=False) and stage.answers_a_key() is False
     if stage.has_died(suspicious=False):
         if stage.program and stage.program.killed_by:
             return verdict  # the runner reports the crash
         outcome = stage.post_mortem("")
         return replace(verdict, summary=outcome.summary, output=outcome.output)
-    if stage.answers_a_key() is False and not stage.has_died(suspicious=False):
+    if deaf:
         outcome = replace(verdict, summary="it stopped reacting to keys", exchanges=journal)
         stage.take_down("it hung", outcome)
         return outcome
@@ -78,6 +110,7 @@ def _spelling_case(
     vary: Callable[[bytes], Sequence[bytes]],
     cause: str,
     legal: bool = True,
+    behind_another: bool = False,
 ) -> None:
     """The same map as the baseline, in other bytes."""
 
@@ -85,23 +118,17 @@ def _spelling_case(
     def _(stage: Stage) -> Outcome:
         gather(stage)
         guest = stage.ready()
-        baseline = _baseline(stage, guest)
+        plain = _baseline(stage, guest).plain
         verdict = (failed if legal else differs)(
             "it did not show the map", "the same picture as for the plain map", cause
         )
-        for _ in range(2):
-            stage.shown_after([_other(guest)], baseline)
-            lines = stage.shown_after(vary(frame_of(_scene(guest))), baseline)
-            if not baseline or baseline & lines or not guest.is_open:
-                outcome = _carries_on(stage, verdict)
-                if not baseline and outcome.verdict is Verdict.PASS:
-                    raise Untested("it carried on, but only eyes can tell if it showed the map")
-                return outcome
-        if stage.program:
-            verdict.output = "\n".join(stage.program.lines()[-4:])
-        verdict.exchanges = stage.bench.journal
+        writes = vary(_other(guest) * behind_another + frame_of(_scene(guest)))
+        if not _shows(stage, guest, writes, plain.intersection):
+            return _not_shown(stage, verdict)
         outcome = _carries_on(stage, verdict)
-        return verdict if outcome.verdict is Verdict.PASS else outcome
+        if not plain and outcome.verdict is Verdict.PASS:
+            raise Untested("it carried on, but only eyes can tell if it showed the map")
+        return outcome
 
 
 def _packed(frame: bytes) -> bytes:
@@ -120,8 +147,9 @@ _spelling_case(
     "merged",
     "Takes two commands that arrive together",
     Sentence.TCP,
-    lambda m: [m.replace(b" 75 ", b" 74 ") + m],
+    lambda m: [m],
     _ONE_RECV,
+    behind_another=True,
 )
 _spelling_case(
     "text-between",
@@ -198,10 +226,19 @@ def _content_case(
     @suite.case(name, title, sentence)
     def _(stage: Stage) -> Outcome:
         gather(stage)
-        stage.backdrop = frame = make(guest := stage.ready())
-        guest.send(frame)
-        stage.bench.pause(0.3)
-        return _carries_on(stage, failed("", "it shows the map and carries on", cause))
+        guest = stage.ready()
+        frame, idle = make(guest), _baseline(stage, guest).idle
+        verdict = failed("it did not show the map", "it shows the map and carries on", cause)
+        if not _shows(stage, guest, [frame], lambda lines: lines - idle):
+            return _not_shown(stage, verdict)
+        _dwell_on(stage, guest, frame)
+        return _carries_on(stage, verdict)
+
+
+def _dwell_on(stage: Stage, guest: Guest, frame: bytes) -> None:
+    stage.backdrop = frame
+    guest.send(frame)
+    stage.bench.pause(0.3)
 
 
 def _crowd(guest: Guest) -> bytes:
@@ -224,13 +261,19 @@ _content_case(
     lambda g: frame_of(_scene(g, terrain_of(*["RRG"] * 24))),
     "width and height are swapped",
 )
-_content_case(
-    "no-objects",
-    "Takes a map with no objects",
-    Sentence.OBJECTS,
-    lambda g: frame_of(Snapshot(YARD, [], [])),
-    "a NULL from strtok(), or its own tank is assumed to be there",
-)
+
+
+@suite.case("no-objects", "Takes a map with no objects", Sentence.OBJECTS)
+def _(stage: Stage) -> Outcome:
+    gather(stage)
+    _dwell_on(stage, stage.ready(), frame_of(Snapshot(YARD, [], [])))
+    program, expected = stage.program, "it shows the map and carries on"
+    if program and stage.has_died(suspicious=False) and not (program.running or program.ended_well):
+        cause = "a NULL from strtok(), or its own tank is assumed to be there"
+        return _carries_on(stage, failed("", expected, cause))
+    return _carries_on(stage, differs("", expected, "it may take a missing tank for game over"))
+
+
 _content_case(
     "many-objects", "Takes 20 tanks and 36 shots", Sentence.OBJECTS, _crowd, _SMALL_BUFFER
 )
@@ -243,12 +286,10 @@ def _(stage: Stage) -> Outcome:
         raise Untested("no key is known to work")
     guest = stage.ready()
     stage.shown_after([])
-    guest.messages.clear()
-    for _ in range(2):  # the first may be read by a loop that has not blocked yet
+    # Twice, since the first key may be read by a loop that has not blocked yet.
+    for action in (stage.steering() * 2)[:2]:
         guest.messages.clear()
-        stage.press(
-            stage.working[next(a for a in ("left", "right", "up", "down") if a in stage.working)]
-        )
+        stage.press(stage.working[action])
         if not stage.bench.wait(lambda: guest.messages, 1.0):
             cause = "a blocking recv() comes before the keyboard; use select() on both"
             return differs("keys wait for the next map", "a command at once", cause)

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 import protocol
 from lab.bench import Probe, Unreachable
@@ -26,6 +27,7 @@ from world import Arena, Direction, Tank, World
 
 MAP_SECONDS = 0.1
 KEY_SECONDS = 0.6
+DRAW_SECONDS = 0.8
 #: How long a person gets to start the client, and to press a key.
 CONNECT_SECONDS, HAND_SECONDS = 120.0, 8.0
 YARD = terrain_of(*["RRRRRRRRRRRR"] * 5, "RRGGSSOOXXRR", *["RRRRRRRRRRRR"] * 2)
@@ -43,6 +45,17 @@ class Operator:
     ask: Callable[[Stage, str, str], bool | None] = lambda stage, picture, question: None
 
 
+class Baseline(NamedTuple):
+    """The lines that the client prints."""
+
+    #: For the plain map. Empty if they cannot be told from the rest.
+    plain: set[str]
+    #: For the map that is shown between tries.
+    other: set[str]
+    #: With no map coming.
+    idle: set[str]
+
+
 def default_address(command: str) -> Address:
     host = LOOPBACK if command else ALL_INTERFACES
     return Address(host, 0 if "{port}" in command else protocol.GAME_PORT)
@@ -57,6 +70,7 @@ class Guest(Probe):
         self.tank = Tank(*connection.peer)
         self.world.place(self.tank, (5, 2), Direction.UP)
         self.world.place(Tank("10.0.0.1", 33780), (11, 7), Direction.LEFT)
+        self.last_go: Command | None = None
         self._stage = stage
 
     def heard(self, message: Message) -> None:
@@ -66,6 +80,7 @@ class Guest(Probe):
         if command := message.command:
             self._stage.spoken.setdefault(command, message.raw)
             if command.direction and command.verb is Verb.GO:
+                self.last_go = command
                 self.world.go(self.tank, command.direction, clock())
             elif command.direction:
                 self.world.aim(self.tank, command.direction)
@@ -85,7 +100,7 @@ class Stage(Subject):
         self.spoken: dict[Command, bytes] = {}
         #: The keys that have been seen to work.
         self.working: dict[str, str] = {}
-        self.baseline: set[str] | None = None
+        self.baseline: Baseline | None = None
         #: What is sent ten times a second: the live yard if None, and nothing if empty.
         self.backdrop: bytes | None = None
         self.addresses: list[Address] = []
@@ -153,9 +168,7 @@ class Stage(Subject):
         if guest is None:
             self.gone = f"no client connected within {patience:.0f} s"
             if program:
-                said = "".join(f"; it said: {line}" for line in program.lines()[-1:])
-                fate = "did not connect" if program.running else program.ending
-                self.gone = f"{self.target.command!r} {fate}{said}"
+                self.gone = f"{self.target.command!r} {program.excuse('connect')}"
             self.close()
             raise Unreachable(self.gone)
         self.bench.pause(2.5 * MAP_SECONDS)
@@ -215,16 +228,30 @@ class Stage(Subject):
     def acts_by_itself(self) -> bool:
         return self.learned.get("plays by itself") == "yes"
 
+    def steering(self) -> list[str]:
+        """Two actions to take turns with: a client may skip a repeat, or a move into a wall."""
+        actions = [a for a in ("left", "right", "up", "down") if a in self.working][:2]
+        if self.guest and actions and COMMANDS[actions[0]] == self.guest.last_go:
+            actions.reverse()
+        return actions
+
     def answers_a_key(self) -> bool | None:
         """None if no key is known to work."""
-        action = next((a for a in ("left", "right", "up", "down") if a in self.working), None)
-        if action is None:
+        actions = self.steering()
+        if not actions:
             return None
-        return any(message.command == COMMANDS[action] for message in self.elicit(action))
+        for action in actions:
+            if any(message.command == COMMANDS[action] for message in self.elicit(action)):
+                return True
+            if not (self.guest and self.guest.is_open):
+                break
+        return False
 
     # Its screen
 
-    def shown_after(self, writes: Sequence[bytes], awaited: set[str] | None = None) -> set[str]:
+    def shown_after(
+        self, writes: Sequence[bytes], awaited: Callable[[set[str]], object] | None = None
+    ) -> set[str]:
         """Send with the backdrop stopped, and return the lines that the client printed."""
         guest, program = self.guest, self.program
         if guest is None:
@@ -235,14 +262,13 @@ class Stage(Subject):
         if program:
             program.output.clear()
         guest.send(*writes, gap=0.06)
+        if awaited and program:
+            self.bench.wait(lambda: awaited(self.shown()), DRAW_SECONDS)
+        else:
+            self.bench.pause(0.15)
+        return self.shown()
 
-        def lines() -> set[str]:
-            # Without digits and spacing, which counters and echoes would change.
-            return (
-                {re.sub(r"[\d\s]+", "", line) for line in program.lines()} - {""}
-                if program
-                else set()
-            )
-
-        self.bench.wait(lambda: awaited and awaited & lines(), 0.8 if awaited else 0.15)
-        return lines()
+    def shown(self) -> set[str]:
+        """Without digits and spacing, which counters and echoes would change."""
+        lines = self.program.lines() if self.program else []
+        return {re.sub(r"[\d\s]+", "", line) for line in lines} - {""}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -144,10 +145,17 @@ def shuttle(table: Table, seat: Seat, way: Direction) -> float:
     home, there = seat.tank.cell, way.beyond(seat.tank.cell)
     back = heading(there, home) or way
     slowest = table.patience + 1.5 * table.step_seconds(seat, there)
-    if step(table, seat, way) == there:
+    # One `G` a step is tried first. A server may drop early ones on slow ground alone.
+    known = table.drops_early
+    for table.drops_early in (known, True):
+        if seat.tank.cell == there:
+            step(table, seat, back)
+        if seat.tank.cell != home or step(table, seat, way) != there:
+            break
         began = seat.steps[-1].at
         if push(table, seat, back, slowest) == home and push(table, seat, way, slowest) == there:
             return seat.steps[-1].at - began
+    table.drops_early = known
     raise Untested("the tank did not drive back and forth as the map suggests")
 
 
@@ -172,16 +180,22 @@ def learn_pace(table: Table) -> None:
         cells = (way.beyond(seat.tank.cell, n) for n in range(1, 5))
         return next((n for n, cell in enumerate(cells) if not table.is_free(seat, cell)), 4)
 
-    if first := step(table, seat, max(Direction, key=run_length)):
-        seconds = table.step_seconds(seat, first) + table.patience
-        table.rolls = table.wait(lambda: seat.tank.cell != first, seconds)
-        if not table.rolls:  # the way back shows whether a first G only turns
-            step(table, seat, heading(first, seat.steps[-1].origin) or seat.tank.hull)
+    for way in sorted(Direction, key=run_length, reverse=True):
+        if not (first := step(table, seat, way)):
+            break
+        origin = seat.steps[-1].origin
+        ahead = (heading(origin, first) or way).beyond(first)
+        seconds = max(table.step_seconds(seat, cell) for cell in (first, ahead)) + table.patience
+        table.rolls = table.wait(partial(_has_left, seat, first), seconds)
+        if table.rolls:
+            break
+        if table.is_free(seat, ahead):  # or else the stop proves nothing
+            # The way back shows whether a first G only turns.
+            step(table, seat, heading(first, origin) or seat.tank.hull)
+            break
     table.learned["one G"] = "keeps the tank rolling" if table.rolls else "is one step"
     if table.rolls and len(seat.steps) > 1:
-        earlier, later = seat.steps[-2], seat.steps[-1]
-        slowness = SLOWNESS.get(seat.terrain.at(earlier.cell), 1)
-        table.pace = (later.at - earlier.at) / slowness
+        table.pace = _time_the_roll(table, seat)
     elif not _time_the_road(table, seat):
         table.pace_known = True
         return
@@ -189,13 +203,24 @@ def learn_pace(table: Table) -> None:
     table.learned["a step on road"] = f"{table.pace * 1000:.0f} ms"
 
 
+def _has_left(seat: Seat, cell: Cell) -> bool:
+    return seat.tank.cell != cell
+
+
+def _time_the_roll(table: Table, seat: Seat) -> float:
+    """The longer of two steps, since two maps that are read together look like no time at all."""
+    steps = list(seat.steps)[-2:]
+    if table.wait(partial(_has_left, seat, seat.tank.cell), table.patience):
+        steps.append(seat.steps[-1])
+    return max(
+        (later.at - earlier.at) / SLOWNESS.get(seat.terrain.at(earlier.cell), 1)
+        for earlier, later in itertools.pairwise(steps)
+    )
+
+
 def _time_the_road(table: Table, seat: Seat) -> bool:
-    """One `G` a step is tried first. If that fails, the server drops those that come early."""
-    for table.drops_early in (False, True):
-        way = way_onto(table, seat, seat.tank.cell, ROAD)
+    if way := way_onto(table, seat, seat.tank.cell, ROAD):
         with contextlib.suppress(Untested):
-            if way:
-                table.pace = shuttle(table, seat, way) / 2
-                return True
-    table.drops_early = False
+            table.pace = shuttle(table, seat, way) / 2
+            return True
     return False

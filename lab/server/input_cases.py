@@ -163,7 +163,10 @@ def _separator_case(name: str, title: str, sentence: Sentence, gap: bytes, cause
     def _(table: Table) -> Outcome:
         table.ready()
         if "takes a space" not in table.learned:
-            spaced = table.separator == b" " or table.obeys(lambda way: [b"^G %b$" % way])
+            seat = table.readiest()
+            spaced = table.separator == b" " or any(
+                table.obeys(lambda way: [b"^G %b$" % way], seat) for _ in range(2)
+            )
             table.learned["takes a space"] = "yes" if spaced else "no"
         if table.learned["takes a space"] == "no":
             raise Untested("it takes no white space there at all; see server.go-space")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from lab.bench import Unreachable
-from lab.findings import Finding, Oddity
+from lab.findings import Finding, Oddity, may_be_nat
 from lab.results import (
     Disturbed,
     Exchange,
@@ -172,11 +172,7 @@ def _owner_case(name: str, title: str, field: int, cause: str) -> None:
         expected = f"{ours.host} {ours.port}, as getpeername() gives it"
         if field and shown[1].to_bytes(2, "big") == ours.port.to_bytes(2, "little"):
             return _with_last_map(seat, failed(summary, expected, "a missing ntohs() on sin_port"))
-        if not seat.connection.peer.is_loopback and shown[0] not in (
-            ours.host,
-            "0.0.0.0",
-            seat.connection.peer.host,
-        ):
+        if may_be_nat(shown[0], seat.connection):
             return _with_last_map(
                 seat, differs(summary, expected, f"NAT or WSL on the way; or {cause}")
             )

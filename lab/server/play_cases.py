@@ -20,6 +20,7 @@ duel: Suite[Table] = Suite("server")
 #: Slow and least likely to matter, so these get the time that is left.
 extras: Suite[Table] = Suite("server")
 Line = Callable[[Seat, Cell, Direction], bool]
+_OTHER_CELL = "M shows another cell there: map[x][y] for [y][x], or x and y count from 1"
 
 
 def _direction_case(way: Direction) -> None:
@@ -40,19 +41,20 @@ def _direction_case(way: Direction) -> None:
         except Untested:
             seat = driving.nearest_to(table, has_room, f"a cell with room to drive {name}")
         start = seat.tank.cell
-        end = driving.step(table, seat, way, way.letter.encode())
+        end = driving.step(table, seat, way, way.letter.encode(), tries=3)
         if end is None and way is Direction.DOWN and driving.step(table, seat, way, b"D"):
             table.down = b"D"
             return failed("it takes D for down, not B", "B drives down", "case 'D' should be 'B'")
         if end is None and _misled(table):
             raise Untested("its maps do not match where tanks can drive")
         if end is None:
-            return failed(f"the tank stayed at {start}", f"it drives {name}", "a case is missing")
+            summary = f"the tank stayed at {start}, facing {seat.tank.hull.letter}"
+            return failed(summary, f"it drives {name}", "a case is missing, or two are mixed up")
         if heading(start, end) is not way:
             outcome = failed(
                 f"the tank went from {start} to {end}",
                 f"it goes to {way.beyond(start)}",
-                "x and y are swapped, or y grows upwards",
+                "x and y are swapped, or a step has the wrong sign: y grows downwards",
             )
             return replace(outcome, sentence=Sentence.ORIGIN)
         if not table.wait(lambda: seat.tank.hull is way, table.patience):
@@ -108,7 +110,12 @@ def has_turret(table: Table) -> bool:
     if table.has_turret is None:
         seat = table.readiest()
         way = Direction.LEFT if seat.tank.turret is not Direction.LEFT else Direction.RIGHT
-        table.has_turret = _turn_turret(table, seat, way)
+        try:
+            table.has_turret = any(_turn_turret(table, seat, way) for _ in range(2))
+        except Disturbed:
+            if not seat.is_open:  # T is optional, so it may be an unknown command there
+                table.has_turret = False
+            raise
     return table.has_turret
 
 
@@ -121,7 +128,7 @@ def _turn_turret(table: Table, seat: Seat, way: Direction) -> bool:
 @suite.case("turret", "T turns the turret each way", Sentence.TURRET)
 def _(table: Table) -> Outcome:
     if not has_turret(table):
-        return absent("T has no effect")
+        return absent("T does not turn the turret")
     seat = table.readiest()
     for way in Direction:
         if not (_turn_turret(table, seat, way) or _turn_turret(table, seat, way)):
@@ -147,23 +154,26 @@ def _take_aim(table: Table, line: Line, what: str) -> tuple[Seat, Direction]:
     """Get to where the line is as wanted, with hull and turret both along it."""
     driving.learn_pace(table)
     turret = has_turret(table)
+    if table.rolls and not turret:
+        raise Untested("a tank that rolls and has no turret cannot stand and aim")
 
     def way_from(seat: Seat, cell: Cell) -> Direction | None:
         def fits(way: Direction) -> bool:
             there = way.beyond(cell)
             if table.rolls:  # turning the hull would carry it off
-                return turret and line(seat, cell, way)
+                return line(seat, cell, way)
             return table.is_free(seat, there) and line(seat, there, way)
 
         return next(filter(fits, Direction), None)
 
     seat = driving.nearest_to(table, lambda s, cell: way_from(s, cell) is not None, what)
     way = way_from(seat, seat.tank.cell)
-    if way and turret:
-        seat.send(table.go(table.letter(way), b"T"))
-        table.pause(table.latency)
-    if way is None or not (table.rolls or driving.step(table, seat, way)):
+    start = seat.tank.cell
+    if way is None or not (table.rolls or driving.step(table, seat, way) == way.beyond(start)):
         raise Untested(f"the tank would not line up with {what}")
+    # The turret comes last, because on some servers it swings round with the hull.
+    if turret and seat.tank.turret is not way and not _turn_turret(table, seat, way):
+        raise Disturbed("the turret did not turn")
     if not line(seat, seat.tank.cell, way):
         raise Disturbed("the tank overshot")
     return seat, way
@@ -205,7 +215,7 @@ def _(table: Table) -> Outcome:
         return failed(
             f"aiming {way.letter} from {seat.tank.cell}, the shot was at {min(cells)}",
             f"a shot at {way.beyond(seat.tank.cell)} or beyond",
-            "a shot's x and y are swapped, or its direction is not the tank's",
+            "x and y are swapped or count from 1, or a shot's direction is not the tank's",
         )
     return passed()
 
@@ -235,9 +245,8 @@ def _shoot_past(table: Table, letter: int, what: str) -> bool:
 @suite.case("shot-wall", "X stops a shot", Sentence.WALL)
 def _(table: Table) -> Outcome:
     if _shoot_past(table, WALL, "an X with open ground behind it"):
-        return failed(
-            "the shot flew through X", "it ends at the wall", "X is not checked for shots"
-        )
+        cause = f"X is not checked for shots, or {_OTHER_CELL}"
+        return failed("the shot flew through X", "it ends at the wall", cause)
     return passed()
 
 
@@ -278,7 +287,7 @@ def _barrier_case(name: str, letter: int, sentence: Sentence) -> None:
             return failed(
                 f"the tank drove onto {chr(letter)} at {barrier}",
                 "it stays where it is",
-                f"a move is not checked against {chr(letter)}, or map[x][y] is read for [y][x]",
+                f"a move is not checked against {chr(letter)}, or {_OTHER_CELL}",
             )
         return passed()
 
@@ -319,7 +328,7 @@ def _speed_case(name: str, ground: int, times: int, sentence: Sentence) -> None:
         summary = f"about {ratio:.1f} times slower"
         if fits(ratio):
             return passed(summary)
-        if ratio < 1.25:
+        if ratio < 1.25 and not table.turns_first:  # a turn may hide the wait
             return absent(f"{name} is no slower than road")
         if table.pace < 1.5 * table.latency or table.turns_first:
             raise Untested(f"{summary}, but its maps are too coarse for that to be sure")
@@ -370,10 +379,10 @@ def _line_up(table: Table) -> tuple[Seat, Seat]:
     if gunner.tank.cell == target.tank.cell:
         driving.step(table, target, table.fresh_way(target))
         gunner, target, way = driving.side_by_side(table)
-    if has_turret(table):
-        _turn_turret(table, gunner, way)
     if gunner.tank.hull is not way:
         _ram(table, gunner, way)
+    if has_turret(table):
+        _turn_turret(table, gunner, way)
     if heading(gunner.tank.cell, target.tank.cell) is not gunner.tank.turret:
         raise Untested("one tank could not be aimed at the other")
     return gunner, target

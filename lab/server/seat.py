@@ -14,7 +14,7 @@ from net.loop import clock
 from protocol import Snapshot
 from tanks.identity import Identity
 from tanks.scene import Owner, has_respawned
-from world import Cell, Tank, Terrain
+from world import Cell, Direction, Tank, Terrain
 
 
 class Step(NamedTuple):
@@ -44,6 +44,8 @@ class Seat(Probe):
         self.saw_a_shot = False
         #: Counts the times that our tank jumped, healed or vanished.
         self.upsets = 0
+        #: The direction of the last `G`, if that had no visible effect.
+        self.ignored: Direction | None = None
         self._taken = taken
 
     @property

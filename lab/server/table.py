@@ -25,6 +25,8 @@ SLOWNESS = {ROAD: 1, GRASS: 2, SWAMP: 5}
 FORMS = {b"_": "^G_U$", b" ": "^G U$", b"": "^GU$"}
 #: Long enough for a countdown before the first round.
 FIRST_MOVE_SECONDS = 7.0
+#: More for a server that has said nothing yet: its lobby may wait ten seconds for latecomers.
+LOBBY_SECONDS = 6.0
 
 
 class Table(Listening):
@@ -207,6 +209,8 @@ class Table(Listening):
             for _ in range(2):
                 self.add_seat().send(b"^S$")
         wait(over, 3.0 if learning else 1.5)
+        if learning and not any(seat.frames or seat.bytes_received > 200 for seat in self.seats):
+            wait(over, LOBBY_SECONDS)
         for seat in self.seats:
             seat.note_if_frameless()
         return "play begins after a wait, or with more players" if both() else "unknown"
@@ -260,7 +264,12 @@ class Table(Listening):
         if not seat.steps:
             return 0.0
         last = seat.steps[-1]
-        return last.at + self.step_seconds(seat, last.cell) * (1.6 if self.rolls else 1)
+        ready_at = last.at + self.step_seconds(seat, last.cell) * (1.6 if self.rolls else 1)
+        way = heading(last.origin, last.cell)
+        if self.rolls and way and self.is_free(seat, ahead := way.beyond(last.cell)):
+            # With nothing in its way, the next step is more likely late than not coming.
+            return ready_at + self.step_seconds(seat, ahead) + 0.5
+        return ready_at
 
     def rest(self, seat: Seat) -> None:
         self.wait(lambda: clock() >= self.rested_at(seat), 4.0)
@@ -274,10 +283,11 @@ class Table(Listening):
         """A direction in which a `G` must show: not straight on, and onto road if possible."""
         tank = seat.tank
 
-        def merit(way: Direction) -> tuple[bool, bool, bool]:
+        def merit(way: Direction) -> tuple[bool, ...]:
             ahead = way.beyond(tank.cell)
-            free = self.is_free(seat, ahead)
-            return free, way is not Direction.DOWN, seat.terrain.at(ahead) == ROAD
+            free, road = self.is_free(seat, ahead), seat.terrain.at(ahead) == ROAD
+            # One letter that the server mistakes must not pass for a server that has hung.
+            return way is not seat.ignored, free, way is not Direction.DOWN, road
 
         return max((way for way in Direction if way is not tank.hull), key=merit)
 
@@ -305,6 +315,7 @@ class Table(Listening):
         extra = self.step_seconds(player, way.beyond(before.cell)) - self.pace
         sent_at = clock()
         obeyed = self.wait(reacted, (patience or self.patience) + extra)
+        player.ignored = None if obeyed else way
         if obeyed and "go" not in self.learned:
             self.latency = max(self.latency, clock() - sent_at - extra)
         return obeyed

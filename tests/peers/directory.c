@@ -16,7 +16,7 @@ static void answer(int who, char *text) {
             if (is("never-expires") || millis() < entries[i].added + 30000)
                 p += sprintf(p, is("colons") ? "%s:%d\r" : "%s\t%d\r", is("any-address") ? "0.0.0.0" : "127.0.0.1",
                              is("no-ntohs") ? htons(entries[i].port) : entries[i].port);
-    } else if (port > 0 && port < 65536) {
+    } else if (port > 0 && port < 65536 && !(is("one-entry") && count)) {
         while (i < count && entries[i].port != port && !is("one-per-address")) i++;
         if (i == count || !is("never-renews")) entries[i].added = millis();
         entries[i].port = port;

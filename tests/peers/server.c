@@ -76,11 +76,14 @@ static void obey(int who, char *text) {
     if (is("fixed-index")) word = fixed;
     char way = word ? word[0] : 0;
     if (is("down-is-d")) way = way == 'D' ? 'B' : way == 'B' ? 0 : way;
+    if (is("upside-down")) way = way == 'U' ? 'B' : way == 'B' ? 'U' : way;
     if (way && !strchr("UBLR", way)) way = 0;
     while (*verb == 'Z' && is("hangs")) pause();
     if (*verb == 'S') start(s);
     if (*verb == 'E' && !is("ignores-e")) drop(s);
+    if (*verb == 'T' && is("kicks-for-t")) drop(s);
     if (s->health <= 0) return;
+    if (*verb == 'G' && is("mud") && at(s->x, s->y) != 'R' && millis() < s->ready) return;
     if (*verb == 'G' && way && is("queues") && strlen(s->queue) < 63) s->queue[strlen(s->queue)] = way;
     else if (*verb == 'G' && way && !(is("drops-early") && millis() < s->ready)) s->wish = way;
     if (is("instant")) s->ready = 0, drive(s);
@@ -98,6 +101,9 @@ static void drive(struct Seat *s) {
     if (s->health <= 0 || !s->wish || millis() < s->ready) return;
     int x = s->x + dx(s->wish), y = s->y + dy(s->wish), turned = s->hull != s->wish;
     char there = at(x, y);
+    const char *round = "URBL";
+    int swing = strchr(round, s->wish) - strchr(round, s->hull) + 4;
+    if (is("swinging-turret")) s->turret = round[(strchr(round, s->turret) - round + swing) % 4];
     s->hull = s->wish;
     if (is("no-turret")) s->turret = s->hull;
     if (!is("rolling")) s->wish = 0;
@@ -140,7 +146,7 @@ static void tick(void) {
     if (is("on-change") && !strcmp(map, last)) return;
     strcpy(last, map);
     for (struct Seat *s = seats; s < seats + SEATS; s++) {
-        if (s->playing) send(s->fd, map, is("whole-buffer") ? (int)sizeof map : length, 0);
+        if (s->playing || (s->fd && is("spectators"))) send(s->fd, map, is("whole-buffer") ? (int)sizeof map : length, 0);
         playing += s->playing, standing += s->playing && s->health > 0;
     }
     if (playing > 1 && standing < 2 && is("exits")) exit(0);
@@ -150,7 +156,7 @@ int main(int argc, char **argv) {
     quirks = argv + 2;
     int listener = listen_on(argv[1]), period = is("slow") ? 200 : 40;
     if (!is("sigpipe")) signal(SIGPIPE, SIG_IGN);
-    for (long next = millis();;) {
+    for (long next = millis() + 8000 * is("countdown");;) {
         struct pollfd fds[SEATS + 1] = {{listener, POLLIN, 0}};
         for (int i = 0; i < SEATS; i++) fds[i + 1] = (struct pollfd){seats[i].fd ? seats[i].fd : -1, POLLIN, 0};
         if (millis() >= next) tick(), next = millis() + period;
