@@ -16,6 +16,8 @@ from tanks.session import Manners, Session
 #: are right. Of the earlier ones a sample is enough, and keeps a seek in a long log quick.
 RUN_UP_SECONDS = 2.0
 SAMPLED_MAPS = 300
+#: A stopping server's connections end a moment apart, which is no reason to change the view.
+LINGER_SECONDS = 1.0
 #: A seek back into a gap lands this long before it, or playing on would cross it again at once.
 BEFORE_A_GAP_SECONDS = 5.0
 
@@ -69,7 +71,7 @@ class Replay:
     def go_to(self, moment: float) -> None:
         moment = min(max(moment, self.start), self.end)
         current = self._conversation
-        if not current.start <= moment <= current.end:
+        if not current.start <= moment <= current.end + LINGER_SECONDS:
             # Follow whoever was connected then; over a gap, go on to whoever comes next.
             current = next(each for each in self.conversations if each.end >= moment)
             if moment < min(current.start, self.now):  # unless the seek was backwards

@@ -47,6 +47,14 @@ def test_a_run_added_after_a_crash_follows_it(tmp_path):
     assert (replay.seat, replay.session.mine.cell) == (1, (2, 0))
 
 
+def test_the_view_stays_with_its_player_when_another_got_the_last_word(tmp_path):
+    last_word = {"t": 2.1, "conn": 2, "event": "in", "data": "^M 1 1 R$"}
+    other = "".join(json.dumps(line) + "\n" for line in ({**OPEN, "conn": 2}, last_word))
+    replay = replay_of(tmp_path, drive(3) + other)
+    replay.go_to(replay.end)
+    assert (replay.seat, replay.now) == (0, replay.end)
+
+
 def test_seeking_back_crosses_a_gap_between_connections(tmp_path):
     from_second_100 = drive(3).replace('"t": ', '"t": 10')
     replay = replay_of(tmp_path, drive(9) + from_second_100)
