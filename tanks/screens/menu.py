@@ -52,7 +52,6 @@ class MenuScreen(Screen):
         )
         play = Button("Play against bots", lambda: self._play(against_bots(Level(level.value))))
         lan = Venue(host=lambda hosting: hosting.for_the_lan(app.listen), choose_room=True)
-        space = Label(" ", 4)
         self._form = Form(
             Label("Tanciņi", 60, theme.ACCENT),
             self._notice,
@@ -60,11 +59,11 @@ class MenuScreen(Screen):
             play,
             Button("Host a LAN game", lambda: self._play(lan)),
             Button("Find a server", lambda: window.push(BrowserDialog(app, settings["directory"]))),
-            space,
+            Label(" ", 4),
             self._address,
             self._complaint,
             Button("Connect", lambda: self._connect(self._address.value)),
-            space,
+            Label(" ", 4),
             [
                 Button("Help", lambda: window.push(HelpDialog(app))),
                 Button("Settings", lambda: window.push(SettingsDialog(app))),
