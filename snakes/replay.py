@@ -53,21 +53,28 @@ class Replay:
         self.game, self.now = game, game.start
         self.session = Session("")
         self._moves = wire.Decoder[wire.Hello | wire.Move](wire.from_client())
+        self._replies = wire.Decoder[wire.Greeting | wire.Reply](wire.from_server())
         self._wishes: list[int] = []
         chunks = [(at, False, data) for at, data in game.to_server]
         chunks += [(at, True, data) for at, data in game.to_client]
         self._events = sorted(chunks, key=lambda chunk: chunk[:2])[::-1]
 
     def _play(self, at: float, from_server: bool, data: bytes) -> None:
-        session = self.session
         if from_server:
-            session.receive(data, at)
-        for message in () if from_server else self._moves.feed(data):
+            for reply in self._replies.feed(data):
+                self.session.take(reply, at)
+                self._take_waiting_moves()  # after each, since one read may hold many
+            return
+        for message in self._moves.feed(data):
             if isinstance(message, wire.Hello):
-                session.me.name = message.nick
+                self.session.me.name = message.nick
             elif not message.end_request:
                 self._wishes.append(message.fi)
+        self._take_waiting_moves()
+
+    def _take_waiting_moves(self) -> None:
         # A client may send far ahead, but the server takes one move a turn.
+        session = self.session
         while self._wishes and session.snakes and len(session.me.path) <= session.replies + 1:
             session.move(self._wishes.pop(0))
 

@@ -34,13 +34,16 @@ class Session:
     def receive(self, data: bytes, now: float) -> None:
         """Raises WireError."""
         for message in self._decoder.feed(data):
-            if isinstance(message, wire.Greeting):
-                self.me.path, self.me.heading = [(message.x, message.y)], message.fi % 360
-                self.snakes = [self.me, *map(Snake, message.rivals)]
-                self.starts_at = now + COUNTDOWN_SECONDS
-                self._next_move_at = self.starts_at - HEAD_START
-            elif not self.is_over:
-                self._follow(message)
+            self.take(message, now)
+
+    def take(self, message: wire.Greeting | wire.Reply, now: float) -> None:
+        if isinstance(message, wire.Greeting):
+            self.me.path, self.me.heading = [(message.x, message.y)], message.fi % 360
+            self.snakes = [self.me, *map(Snake, message.rivals)]
+            self.starts_at = now + COUNTDOWN_SECONDS
+            self._next_move_at = self.starts_at - HEAD_START
+        elif not self.is_over:
+            self._follow(message)
 
     def move_is_due(self, now: float) -> bool:
         """On our own clock. Turns missed in a stall are gone: the snake stood still in them."""

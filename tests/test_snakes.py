@@ -74,16 +74,19 @@ def test_a_whole_game_byte_by_byte(serve):
     greeted = time.monotonic()
     assert (anna.rivals, rehor.rivals) == (1, 1)
     step = [round(48 * f(math.radians(anna.fi))) for f in (math.cos, math.sin)]
-    states = []
-    for turn in range(1, 400):
+    states, places = [], [(anna.x, anna.y)]
+    for turn in range(1, 700):
         anna.move(x=2**31 - 1, y=-5)  # a false position counts for nothing
         rehor.move(fi=rehor.fi + 4 * turn + 90)  # an impossible turn becomes the sharpest
         to_anna, to_rehor = anna.reply(), rehor.reply()
         assert time.monotonic() - greeted > 2.5
         states.append((to_anna[:3], to_anna[5], to_rehor[:3], to_rehor[5]))
+        places.append(tuple(to_rehor[3:5]))
         if to_anna[0]:
             break
-        assert to_rehor[3:5] == [anna.x + turn * step[0], anna.y + turn * step[1]]
+    places = list(dict.fromkeys(places))  # she stands still in a turn that this test is late for
+    assert places == [(anna.x + n * step[0], anna.y + n * step[1]) for n in range(len(places))]
+    assert 100 < len(places) <= turn + 1
     assert list(dict.fromkeys(map(str, states))) == [
         str(([0, 0, b"\1"], 0, [0, 0, b"\1"], 0)),
         str(([0, 1, b"\1"], 0, [0, 0, b"\0"], 1)),  # his circle closed; her victory lap

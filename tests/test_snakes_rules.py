@@ -200,16 +200,23 @@ def test_no_reply_tells_two_stalls_apart_that_end_a_step_apart():
     assert (replies, steps - 1) == (same_replies, fewer_steps)
 
 
+HEADER = {"format": "tancini-traffic", "version": 1, "game": "snakes", "role": "client"}
+
+
+def replay_of_lines(tmp_path, lines):
+    (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return Replay(tmp_path / "log")
+
+
 def replay_of(tmp_path, *games):
     """Each game is its start and its replies, one a second."""
     me, rival = line_up("ab", Random(0))
-    lines = [{"format": "tancini-traffic", "version": 1, "game": "snakes", "role": "client"}]
+    lines = [HEADER]
     for conn, (start, replies) in enumerate(games):
         lines.append({"t": start, "conn": conn, "event": "open", "local": "10.0.0.1:5"})
         for at, data in enumerate([wire.encode_greeting(me, [me, rival]), *replies], start):
             lines.append({"t": at, "conn": conn, "event": "in", "data": data.decode("latin-1")})
-    (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return Replay(tmp_path / "log")
+    return replay_of_lines(tmp_path, lines)
 
 
 RUNNING, OVER, NONSENSE = (bytes([state]) + bytes(20) for state in (0, 1, 7))
@@ -226,6 +233,26 @@ def test_a_replay_dwells_on_each_result_and_seeks_back_to_the_game_before(tmp_pa
     replay.go_to(replay.now - 5)
     replay.go_to(replay.now + 0.02)  # and it plays on there
     assert (replay.game, replay.session.is_over) == (replay.games[0], False)
+
+
+@pytest.mark.parametrize("together", [1, 2, 10])
+def test_a_replay_is_the_same_when_a_stalled_client_read_its_replies_together(tmp_path, together):
+    me, rival = snakes = line_up("ab", Random(0))
+    game, chunks = Game(snakes), [("out", wire.encode_nick("a"))]
+    chunks.append(("in", wire.encode_greeting(me, snakes)))
+    while not game.is_over:
+        replies = b""
+        for _ in range(together):
+            chunks.append(("out", wire.encode_move(me)))
+            game.turn({me: me.heading, rival: rival.heading + 4})
+            replies += wire.encode_replies(snakes, game.is_over)[0]
+        chunks.append(("in", replies))
+    lines = [HEADER, {"t": 0, "conn": 0, "event": "open", "local": "10.0.0.1:5"}]
+    for at, (event, data) in enumerate(chunks):
+        lines.append({"t": at, "conn": 0, "event": event, "data": data.decode("latin-1")})
+    replay = replay_of_lines(tmp_path, lines)
+    replay.go_to(replay.end)
+    assert replay.session.me.path == me.path
 
 
 def test_a_replay_plays_up_to_bytes_that_are_not_hadi(tmp_path):
