@@ -139,7 +139,8 @@ def test_the_wall_clock_jumping_changes_nothing(start, connect, tmp_path):
     connect(game.port).send(b"^S$")
     game.expect("room 1: round")
     for count, jump in enumerate(("+5h", "-5h"), 1):
-        offset.write_text(jump)
+        (draft := tmp_path / "draft").write_text(jump)
+        draft.replace(offset)  # it is read all the time, and must never be seen empty
         player.send(b"^?$")
         game.expect("rejected", times=count)
         assert player.proves_it_plays().health == 100
