@@ -67,7 +67,7 @@ def frames(folder: Path) -> None:
     heading("Hadi: a client frame at 1280×720 with 16 snakes, median")
     rng = Random()
     snakes = line_up([f"Player {n}" for n in range(MOST_PLAYERS)], rng)
-    with Window("bench", (1280, 720)):
+    with Window("bench", (1280, 720), least=(1, 1)):
         surface, view, costs = pygame.display.set_mode((1280, 720)), View(), []
         for turn in range(TURNS):
             for snake in snakes:

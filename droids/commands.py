@@ -125,14 +125,14 @@ def host(args: argparse.Namespace) -> None:
 
 def play(args: argparse.Namespace) -> None:
     ui.require_window_packages()
-    from droids.window.screen import WINDOW_SIZE, FortressScreen
+    from droids.window.screen import LEAST_SIZE, WINDOW_SIZE, FortressScreen
     from ui.window import Window
 
     console.start()
     save = args.save or home() / "fortress.save"
     with Loop() as loop, contextlib.ExitStack() as stack:
         loop.stop_on_signals()
-        window = stack.enter_context(Window("Net Droîds", WINDOW_SIZE))
+        window = stack.enter_context(Window("Net Droîds", WINDOW_SIZE, LEAST_SIZE))
         if remote := attaching.attach(loop, save):
             log.info("attached to the running fortress; closing the window leaves it running")
             window.run(FortressScreen(window, remote), loop)

@@ -51,7 +51,7 @@ class Screen:
 
 
 class Window:
-    def __init__(self, title: str, size: tuple[int, int], least: tuple[int, int] = (1, 1)) -> None:
+    def __init__(self, title: str, size: tuple[int, int], least: tuple[int, int]) -> None:
         """`least` is the room that the screens need. A smaller window shows them shrunk."""
         try:
             pygame.display.init()
@@ -136,6 +136,8 @@ class Window:
         events = [each for event in pygame.event.get() for each in self._gamepads.translate(event)]
         for event in events:
             self._note_editing_key(event, now)
+            if event.type == pygame.MOUSEWHEEL:
+                event.pos = pygame.mouse.get_pos()  # SDL gives it none
             for name in event.dict.keys() & {"pos", "rel"}:
                 event.dict[name] = _point_on(self.surface, event.dict[name])
         if key := self._editing_key.repeat(now):

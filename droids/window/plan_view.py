@@ -52,8 +52,8 @@ class PlanView:
 
     def handle(self, event: pygame.event.Event) -> str | None:
         """Returns the id of a droid that was clicked."""
-        if event.type == pygame.MOUSEWHEEL and self.area.collidepoint(pygame.mouse.get_pos()):
-            self.zoom(event.y, pygame.mouse.get_pos())
+        if event.type == pygame.MOUSEWHEEL and self.area.collidepoint(event.pos):
+            self.zoom(event.y, event.pos)
         elif event.type in (pygame.MOUSEBUTTONUP, pygame.WINDOWFOCUSLOST):
             self._dragging = False
         elif event.type == pygame.MOUSEMOTION and self._dragging:

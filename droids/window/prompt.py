@@ -67,7 +67,7 @@ class Prompt:
             self.field.set("")
         elif is_key(event, pygame.K_PAGEUP, pygame.K_PAGEDOWN):
             self._scroll = max(self._scroll + (4 if event.key == pygame.K_PAGEUP else -4), 0)
-        elif event.type == pygame.MOUSEWHEEL and self._area.collidepoint(pygame.mouse.get_pos()):
+        elif event.type == pygame.MOUSEWHEEL and self._area.collidepoint(event.pos):
             self._scroll = max(self._scroll + event.y, 0)
         else:
             self.field.handle(event)

@@ -22,6 +22,8 @@ from ui.widgets import Button, Label, TextField, is_click, is_key
 from ui.window import Screen, Window
 
 WINDOW_SIZE = (1280, 810)
+#: Room for the list of examples, and for an inspector under the crew.
+LEAST_SIZE = (860, 600)
 PICTURE_SECONDS = 0.1
 SIDE_WIDTH, TOP_HEIGHT, PROMPT_HEIGHT = 360, 84, 210
 _PANS = {
@@ -90,9 +92,7 @@ class FortressScreen(Screen):
 
     def handle(self, event: pygame.event.Event, now: float) -> None:
         clicked = self._plan.handle(event)
-        over_crew = event.type == pygame.MOUSEWHEEL and self._crew.rect.collidepoint(
-            pygame.mouse.get_pos()
-        )
+        over_crew = event.type == pygame.MOUSEWHEEL and self._crew.rect.collidepoint(event.pos)
         if (over_crew or is_click(event, self._crew.rect)) and self._crew.handle(event):
             clicked = self._crew.selected
         if clicked:
