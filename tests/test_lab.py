@@ -121,9 +121,11 @@ def test_each_seeded_fault_is_caught_by_its_case(lab, quirky, role):
 
 def test_a_fault_or_a_reading_gets_its_own_verdict_and_spoils_no_other(lab, quirky):
     expected = {
-        "server upside-down": {"go-tab": "pass", "go-newline": "pass", "split": "pass"},
+        "server upside-down": dict.fromkeys(
+            ("go-underscore", "go-space", "go-tab", "go-newline", "go-return"), "pass"
+        ),
         "server kicks-for-t no-turret": {"turret": "absent", "fire": "pass"},
-        "server swinging-turret": {"fire": "pass"},
+        "server swinging-turret": {"go-up": "pass", "fire": "pass"},
         "client leaves-when-dead": {"no-objects": "differs"},
         "client no-repeats": {"split": "pass", "merged": "pass", "silence": "pass"},
         "client mirrored": {"go-left": "fail", "go-right": "fail"},

@@ -18,10 +18,12 @@ suite: Suite[Stage] = Suite("client")
 
 _ONE_RECV = "one recv() is taken for one message; keep a buffer and cut it at $"
 _SMALL_BUFFER = "a fixed buffer or array is too small; size it from N and M"
+#: No row is one of the yard's, which a slow client may still be drawing.
+_PLAIN = terrain_of(*["RRRRRRGRRRRR"] * 5, "RRGGSSOOXXRG", *["RRRRRRGRRRRR"] * 2)
 
 
 def _scene(
-    guest: Guest, terrain: Terrain = YARD, cell: Cell = (1, 1), health: int = 75
+    guest: Guest, terrain: Terrain = _PLAIN, cell: Cell = (1, 1), health: int = 75
 ) -> Snapshot:
     tanks = [
         Tank(*guest.connection.peer, cell, Direction.RIGHT, Direction.DOWN, health),
@@ -54,7 +56,9 @@ def _baseline(stage: Stage, guest: Guest) -> Baseline:
     if stage.baseline is None:
         drawn(_other(guest))
         stage.bench.pause(0.2)
-        idle = stage.shown_after([])
+        stage.shown_after([])
+        stage.bench.pause(0.2)  # a client may redraw only a few times a second
+        idle = stage.shown()
         plain = drawn(frame_of(_scene(guest))) - idle
         other = drawn(_other(guest)) if plain else set()
         plain &= drawn(frame_of(_scene(guest))) if plain else set()
@@ -73,7 +77,7 @@ def _shows(
         stage.shown_after(writes)
         return True
     for _ in range(2):
-        stage.shown_after([_other(guest)], baseline.other.issubset)
+        stage.shown_after([_other(guest)], (baseline.other | baseline.idle).issubset)
         if sign(stage.shown_after(writes, sign)) or not guest.is_open:
             return True
     return False
@@ -132,8 +136,8 @@ def _spelling_case(
 
 
 def _packed(frame: bytes) -> bytes:
-    spaced = protocol.encode_terrain(YARD)
-    return frame.replace(spaced, b"^M 12 8 " + YARD.cells)
+    spaced = protocol.encode_terrain(_PLAIN)
+    return frame.replace(spaced, b"^M 12 8 " + _PLAIN.cells)
 
 
 _spelling_case(

@@ -21,6 +21,8 @@ MOST_CELLS_SEARCHED = 5000
 REPEAT_SECONDS = 0.03
 #: A drive may take this long, unless the check has no time limit.
 LONGEST_DRIVE = 5.0
+#: A drive is given up after this many `G`s in a row that did not lead where they should.
+MOST_MISSES = 4
 
 
 def _moves(table: Table, seat: Seat, cell: Cell) -> Iterator[tuple[Direction, Cell, int]]:
@@ -62,6 +64,9 @@ def drive(table: Table, seats: list[Seat], goal: Goal, what: str) -> None:
     give_up_at = clock() + 3 + cost * (table.pace + table.latency) * 4
     # What each tank looked like when its last `G` went out, and until when that may take.
     pending: dict[Seat, tuple[Cell, Direction, float]] = {}
+    astray = f"the tanks did not drive as the map suggests, so none got to {what}"
+    # Where its last `G` should lead, and how many in a row have not.
+    aims: dict[Seat, tuple[Direction | None, int]] = dict.fromkeys(seats, (None, 0))
     while clock() < give_up_at:
         arrived = 0
         for seat in seats:
@@ -73,13 +78,18 @@ def drive(table: Table, seats: list[Seat], goal: Goal, what: str) -> None:
             elif goal(seat, tank.cell) and (not table.rolls or clock() >= table.rested_at(seat)):
                 arrived += 1
             elif clock() >= table.rested_at(seat) and (way := route(table, seat, goal)[1]):
+                aim, misses = aims[seat]
+                misses = 0 if heading(cell, tank.cell) is aim else misses + 1
+                if misses == MOST_MISSES:
+                    raise Untested(astray)
+                aims[seat] = way, misses
                 seat.send(table.go(table.letter(way)))
                 wait = table.patience + table.step_seconds(seat, way.beyond(tank.cell))
                 pending[seat] = tank.cell, tank.hull, clock() + wait
         if arrived == len(seats):
             return
         table.pause(0.005)
-    raise Untested(f"the tanks did not drive as the map suggests, so none got to {what}")
+    raise Untested(astray)
 
 
 def nearest_to(table: Table, goal: Goal, what: str) -> Seat:

@@ -161,6 +161,8 @@ def _owner_case(name: str, title: str, field: int, cause: str) -> None:
         seats = [seat for seat in table.everyone if seat.snapshot and seat.snapshot.tanks]
         if not seats:
             raise Untested("no tank was seen")
+        # A port whose two bytes are equal would hide a missing ntohs().
+        seats.sort(key=lambda each: each.connection.local.port % 257 == 0)
         seat = next((each for each in seats if each.identity.owner), seats[0])
         ours = seat.connection.local
         shown: Owner = seat.identity.owner or (

@@ -42,6 +42,8 @@ def _direction_case(way: Direction) -> None:
             seat = driving.nearest_to(table, has_room, f"a cell with room to drive {name}")
         start = seat.tank.cell
         end = driving.step(table, seat, way, way.letter.encode(), tries=3)
+        if end is None and not table.is_free(seat, way.beyond(start)):
+            raise Disturbed("another tank got in the way")
         if end is None and way is Direction.DOWN and driving.step(table, seat, way, b"D"):
             table.down = b"D"
             return failed("it takes D for down, not B", "B drives down", "case 'D' should be 'B'")

@@ -125,6 +125,7 @@ static char *draw(char *p) {
     for (struct Seat *s = seats; s < seats + SEATS; s++) {
         if (!s->playing || (s->health <= 0 && !is("wrecks") && !is("negative-health"))) continue;
         int port = is("no-ntohs") ? s->from.sin_port : ntohs(s->from.sin_port);
+        if (is("no-ntohs") && port % 257 == 0) port ^= 1; /* equal bytes would hide the fault */
         p += sprintf(p, " %sT %d %d %s %d %c %c %d%s", is("no-o") ? "" : "O ", s->x, s->y,
                      is("any-address") ? "0.0.0.0" : inet_ntoa(s->from.sin_addr), port, s->hull,
                      s->turret, s->health, is("percent") ? "%" : "");
