@@ -131,6 +131,8 @@ class Connection:
             return self._sock.send(data)
         except BlockingIOError:
             return 0
+        except ConnectionError:
+            return len(data)  # it has gone; reading finds that too, but after its last words
         except OSError as error:
             self.close(describe(error))
             return 0

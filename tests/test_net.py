@@ -1,8 +1,10 @@
 import os
 import socket
+import time
+from types import SimpleNamespace
 
 import pytest
-from harness import LOOPBACK
+from harness import LOOPBACK, until
 
 from net import connection as connection_module
 from net.address import Address, parse_address, typeable_addresses
@@ -88,6 +90,19 @@ def test_what_the_kernel_cannot_take_goes_out_later_whole_even_after_a_half_clos
         received += chunk
         loop.run_once(0)
     assert received == sent
+
+
+def test_a_peers_last_words_are_read_even_if_a_write_finds_it_gone_first(pair):
+    loop, near, far = pair
+    heard = []
+    near.serve(SimpleNamespace(received=heard.append, closed=heard.append))
+    far.sendall(b"^E$")
+    far.close()
+    for _ in range(3):  # the first draws a reset, and the next meets it
+        near.send(b"a map")
+        time.sleep(0.01)
+    until(lambda: loop.run_once(0) or not near.is_open, "the close")
+    assert heard == [b"^E$", connection_module.CLOSED_BY_PEER]
 
 
 def test_a_peer_that_takes_nothing_is_dropped_in_the_end(pair, monkeypatch):
