@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ duel: Suite[Table] = Suite("server")
 #: Slow and least likely to matter, so these get the time that is left.
 extras: Suite[Table] = Suite("server")
 Line = Callable[[Seat, Cell, Direction], bool]
+MOST_TIMINGS = 4
 _OTHER_CELL = "M shows another cell there: map[x][y] for [y][x], or x and y count from 1"
 
 
@@ -320,13 +322,18 @@ def _speed_case(name: str, ground: int, times: int, sentence: Sentence) -> None:
         def fits(ratio: float) -> bool:
             return 0.7 * times <= ratio <= 1.35 * times
 
-        if not fits(ratio := measure()):
-            # Time the road again too: either figure may have caught a hiccup.
+        # A hiccup can spoil either timing, so both are taken again until the ratio repeats.
+        earlier: list[float] = []
+        while not fits(ratio := measure()):
+            if any(math.isclose(ratio, other, rel_tol=0.15, abs_tol=0.3) for other in earlier):
+                break
+            earlier.append(ratio)
+            if len(earlier) == MOST_TIMINGS:
+                raise Untested("its steps take a different time at each try")
             seat = driving.nearest_to(table, lambda s, c: bool(way_on(s, c, ROAD)), "open road")
             table.rest(seat)
             way = way_on(seat, seat.tank.cell, ROAD) or seat.tank.hull
-            table.pace = min(table.pace, driving.shuttle(table, seat, way) / 2)
-            ratio = measure()
+            table.pace = driving.shuttle(table, seat, way) / 2
         summary = f"about {ratio:.1f} times slower"
         if fits(ratio):
             return passed(summary)

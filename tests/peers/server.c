@@ -112,7 +112,10 @@ static void drive(struct Seat *s) {
     if ((turned && is("turn-first")) || (!there && !is("no-edge")) || there == 'X') return;
     if ((there == 'O' && !is("soft-obstacles")) || (tank_at(x, y) && !is("ghosts"))) return;
     s->x = x, s->y = y;
-    s->ready = millis() - 10 + 160 * (there == 'G' ? 2 : there != 'S' ? 1 : is("fast-swamp") ? 2 : 5);
+    static int met_grass; /* until then, "mistimed" gives the lab a wrong idea of the road's pace */
+    met_grass |= there == 'G';
+    int pace = is("mistimed") && !met_grass ? 80 : 160;
+    s->ready = millis() - 10 + pace * (there == 'G' ? 2 : there != 'S' ? 1 : is("fast-swamp") ? 2 : 5);
 }
 
 static char *draw(char *p) {
