@@ -195,7 +195,7 @@ def test_a_crash_is_one_result_and_the_server_is_started_again(lab, quirky):
 
 def test_without_run_a_crash_leaves_the_rest_untested(lab, quirky, start):
     port = free_port()
-    start([quirky / "server", port, "null-token"])
+    start([quirky / "server", port, "null-token"]).expect("listening")
     result = lab("server", f"{LOOPBACK}:{port}", "--case", "empty-command,long-command")
     assert result.verdicts == {"empty-command": "fail", "long-command": "untested"}
     assert "died in server.empty-command" in result.cases["long-command"]["summary"]

@@ -47,7 +47,7 @@ def render(page):
 
 def test_a_class_is_checked_played_and_inferred(tmp_path, quirky, start):
     port = free_port()
-    start([quirky / "server", port, "underscore", "packed", "no-ntohs"])
+    start([quirky / "server", port, "underscore", "packed", "no-ntohs"]).expect("listening")
     (tmp_path / "class.toml").write_text(
         f"""
         ["Ābele"]

@@ -19,7 +19,7 @@ def tap(start, tmp_path):
 def quirky_server(start, quirky):
     def starter(*quirks):
         port = free_port()
-        start([quirky / "server", port, *quirks])
+        start([quirky / "server", port, *quirks]).expect("listening")
         return port
 
     return starter

@@ -1,6 +1,7 @@
 """The client's screens in this process, for the mouse, the gamepad, sound and odd text."""
 
 import ctypes
+import itertools
 import re
 from pathlib import Path
 
@@ -35,8 +36,8 @@ class Driver:
 
     def turn(self):
         """Run the frame loop for two frames."""
-        end = clock() + 0.035
-        while clock() < end:
+        end, passes = clock() + 0.035, itertools.count()
+        while next(passes) < 2 or clock() < end:  # twice at least, however long a pass takes
             self.window.read_input(clock())
             self.loop.run_once(0.002)
             self.window.draw_if_due(clock())
@@ -99,8 +100,10 @@ def test_a_room_is_run_by_mouse_alone(driver, server):
         driver.click(caption)
     driver.until(lambda: lobby.is_host and lobby.room.map_name == "courtyard")
     driver.click_at((990, 300))
-    for caption in ("BOT", "Add a bot", "Add a bot", "Remove from the room"):
+    for caption in ("BOT", "Add a bot", "Add a bot"):
         driver.click(caption)
+    driver.until(lambda: len(lobby.members) == 3)
+    driver.click("Remove from the room")
     driver.until(lambda: [m.name for m in lobby.members.values()][1:] == ["Bot 2 (hard)"])
     driver.click("Start the round")
     game.expect("room 2: countdown")

@@ -70,8 +70,9 @@ def pair(game):
 
 def test_a_whole_game_byte_by_byte(serve):
     game = serve("--players", 2)
+    game.expect("listening")
+    called = time.monotonic()
     anna, rehor = pair(game)
-    greeted = time.monotonic()
     assert (anna.rivals, rehor.rivals) == (1, 1)
     step = [round(48 * f(math.radians(anna.fi))) for f in (math.cos, math.sin)]
     states, places = [], [(anna.x, anna.y)]
@@ -79,7 +80,7 @@ def test_a_whole_game_byte_by_byte(serve):
         anna.move(x=2**31 - 1, y=-5)  # a false position counts for nothing
         rehor.move(fi=rehor.fi + 4 * turn + 90)  # an impossible turn becomes the sharpest
         to_anna, to_rehor = anna.reply(), rehor.reply()
-        assert time.monotonic() - greeted > 2.5
+        assert time.monotonic() - called >= 3
         states.append((to_anna[:3], to_anna[5], to_rehor[:3], to_rehor[5]))
         places.append(tuple(to_rehor[3:5]))
         if to_anna[0]:

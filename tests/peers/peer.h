@@ -35,6 +35,7 @@ static int listen_on(const char *port) {
     int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     if (bind(fd, (struct sockaddr *)&a, sizeof a) || listen(fd, 8)) exit(1);
+    fputs("listening\n", stderr);
     return fd;
 }
 
