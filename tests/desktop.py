@@ -53,7 +53,8 @@ class Desktop:
         time.sleep(0.3)
 
     def key(self, *keys):
-        self.xdotool("key", "--delay", 30, *keys)
+        # Each comes up at once: with xdotool paused in between, it would be held, and repeat.
+        self.xdotool(*(word for key in keys for word in ("key", "--delay", 0, key, "sleep", 0.03)))
 
     def hold(self, key):
         self.xdotool("keydown", key)

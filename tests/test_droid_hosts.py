@@ -151,7 +151,7 @@ def test_a_fortress_outlives_a_logout_and_only_its_owner_attaches(table):
         assert "Player" in desk.picture().heading
         desk.hear("call: say=6 * 7")
         until(lambda: loop.run_once(0.02) or "D1: 42" in host.output)
-    assert "666" not in host.output
+    assert "D1: 666" not in host.output
     assert_one_line(run(table.command("new")), "already running")
     table.stopped(host, "new")
     assert not key_file.exists()

@@ -187,7 +187,8 @@ class Table(Listening):
         def over() -> bool:
             return both() or self.all_hung_up()
 
-        early = wait(both, moment / 2 + moment * first.alive)
+        # A server that accepts once a tick must have both before an S starts its game.
+        early = wait(both, 2 * moment)
         first.send(self.bare(b"S"))
         alone = wait(lambda: first.alive, moment)
         for_all = alone and wait(both, moment / 2)
