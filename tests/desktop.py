@@ -63,7 +63,7 @@ class Desktop:
         self.xdotool("keyup", key)
 
     def type(self, text):
-        self.xdotool("type", "--delay", 20, "--", text)
+        self.xdotool("type", "--delay", 0, "--", text)
 
     def click(self, x, y):
         self.xdotool("mousemove", "--window", self.window, x, y, "sleep", 0.05, "click", 1)
