@@ -61,6 +61,6 @@ def test_our_bot_wins_on_a_one_dialect_server_and_calls_again_when_it_hangs_up(
     with ForeignServer(separator) as foreign:
         bot = start(python("client.py", "--bot", f"{LOOPBACK}:{foreign.port}"))
         bot.expect(rf"You win! \(dialect: {name}\)", seconds=90)
-        until(lambda: len(foreign.games) == 2, "a second call")
+        until(lambda: len(foreign.games) > 1, "a second call")
         assert foreign.games[0].player.cell != (0, 0)
         assert b"HELLO" not in foreign.games[0].heard
