@@ -165,15 +165,16 @@ def _draw_explosion(target: pygame.Surface, view: View, effect: Effect) -> None:
     happening, progress = effect
     at, cell = happening.cell, view.cell
     rising = at[0] + 0.25 * progress, at[1] - 0.6 * progress
+    spread, thickness = _ease_out(progress * 1.5), min(6 * progress, 0.9 * (1 - progress))
     for angle, speed, size in effect.particles:
-        centre = view.pixel(polar(angle, 0.95 * speed * _ease_out(progress * 1.5), rising))
-        thickness = min(6 * progress, 0.9 * (1 - progress))
+        centre = view.pixel(polar(angle, 0.95 * speed * spread, rising))
         draw_glow(target, SMOKE, centre, cell * size * (0.5 + 0.25 * progress), thickness)
 
     burnt = progress / 0.4
+    blown = _ease_out(burnt * 1.5)
     for colour, scale, lasts in (EMBER, 1.0, 1.0), (FLAME, 0.8, 0.85), (SPARK, 0.5, 0.65):
-        for angle, speed, size in effect.particles:
-            centre = view.pixel(polar(angle, 0.8 * scale * speed * _ease_out(burnt * 1.5), at))
+        for angle, speed, size in effect.particles if burnt < lasts else ():
+            centre = view.pixel(polar(angle, 0.8 * scale * speed * blown, at))
             draw_glow(target, colour, centre, cell * size * scale * 0.65, 2 * (1 - burnt / lasts))
     draw_glow(target, SPARK, view.pixel(at), cell * 0.45, 2 - 3 * burnt)
     draw_glow(target, WHITE, view.pixel(at), cell * 0.9, 1 - 4 * burnt)
