@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROOM = 8, MOST = 8192, TICK_MS = 50 };
+enum { ROOM = 8, MOST = 8192, SHIFTS = 5, SHIFT_MS = 10 };
 
 static long millis(void) {
     struct timespec t;
@@ -29,9 +29,10 @@ int main(int argc, char **argv) {
     getsockname(listener, (struct sockaddr *)&a, &(socklen_t){sizeof a});
     printf("listening on 127.0.0.1:%d\n", ntohs(a.sin_port)), fflush(stdout);
     epoll_ctl(poller, EPOLL_CTL_ADD, listener, &(struct epoll_event){EPOLLIN, {.fd = listener}});
-    for (long done = millis();;) {
+    for (long shift = millis() / SHIFT_MS + 1;;) {
         struct epoll_event events[256];
-        for (int i = 0, n = epoll_wait(poller, events, 256, 1); i < n; i++) {
+        long wait = shift * SHIFT_MS - millis();
+        for (int i = 0, n = epoll_wait(poller, events, 256, wait > 0 ? wait : 0); i < n; i++) {
             int fd = events[i].data.fd;
             if (fd == listener && count < MOST) {
                 fd = clients[count++] = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
@@ -43,9 +44,9 @@ int main(int argc, char **argv) {
                 epoll_ctl(poller, EPOLL_CTL_DEL, fd, NULL);
             }
         }
-        /* Rooms tick at different moments, as ours do. */
-        for (; done < millis(); done++)
-            for (int room = done % TICK_MS; room * ROOM < count; room += TICK_MS)
+        /* Rooms tick in groups, as ours do. */
+        for (; shift * SHIFT_MS <= millis(); shift++)
+            for (int room = shift % SHIFTS; room * ROOM < count; room += SHIFTS)
                 for (int i = room * ROOM; i < (room + 1) * ROOM && i < count; i++)
                     send(clients[i], frame, size, MSG_NOSIGNAL);
     }

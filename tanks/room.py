@@ -19,6 +19,9 @@ from world import BOT_IP, TICK_SECONDS, Arena, Tank, World
 
 log = logging.getLogger(__name__)
 
+#: Rooms tick in this many groups. Waking costs more than a tick, but one group would run late.
+SHIFTS = 5
+
 
 @dataclass(frozen=True)
 class Options:
@@ -46,8 +49,9 @@ class Room:
         self.kicked: set[int] = set()
         self._options = options
         self._rng = rng
-        self._ticks = Metronome(now, TICK_SECONDS)
-        self._frames = Metronome(now, 1 / options.rate)
+        start = now - (now - (number - 1) % SHIFTS * TICK_SECONDS / SHIFTS) % TICK_SECONDS
+        self._ticks = Metronome(start, TICK_SECONDS)
+        self._frames = Metronome(start, 1 / options.rate)
         self._roster_changed = False
         self._lay_out(options.arena)
 

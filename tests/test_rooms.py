@@ -1,11 +1,15 @@
 """Open rooms: phases, seats and the flow of maps, on a make-believe clock."""
 
 import itertools
+from collections import Counter
+from random import Random
 
 import pytest
 from rigs import Rig
 
+from tanks import mapfile
 from tanks.match import Phase
+from tanks.room import Options, Room
 
 
 def in_a_round(rig, count=2):
@@ -239,3 +243,14 @@ def test_a_fault_in_one_room_ends_that_room_alone(caplog):
     assert (unlucky.link.closed, lucky.link.closed) == ("its room failed", None)
     assert lucky.link.sent[-1][0] > 0.85
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_rooms_tick_in_five_even_groups_whenever_they_were_made():
+    options, rng = Options(mapfile.parse("RR")), Random(1)
+    moments = Counter()
+    for number in range(1, 41):
+        made = 1000 + rng.random()
+        deadline = Room(number, options, rng, made).deadline
+        assert made < deadline <= made + 0.05
+        moments[round(deadline * 1000) % 50] += 1
+    assert moments == dict.fromkeys((0, 10, 20, 30, 40), 8)
