@@ -28,7 +28,9 @@ from world import TICK_SECONDS, Direction
 MAP = "riverside"  # 40×30
 CLIENTS = 256
 #: The warm-up outlasts the countdown, so that rounds are live.
-WARM_UP_SECONDS, SECONDS = 3.5, 6.0
+WARM_UP_SECONDS, SECONDS = 3.5, 2.0
+#: Contenders take turns, so that a slow spell of the machine does not fall on one alone.
+TURNS = 3
 CAPACITY_STEPS = (1000, 2000, 3000, 4000, 5000, 6000, 7000)
 OPTIONS = (*LISTEN, "--map", MAP, "--room-size", "8", "--max-clients", "8000")
 
@@ -102,7 +104,14 @@ def compare(folder: Path) -> None:
         "asyncio, our frame policy": python("-m", "bench.asyncio_server", "prompt", MAP),
         "C floor": [build("floor", folder), str(frame_bytes)],
     }
-    results = {name: under_load(command, load, CLIENTS) for name, command in contenders.items()}
+    turns = [
+        {name: under_load(command, load, CLIENTS) for name, command in contenders.items()}
+        for _ in range(TURNS)
+    ]
+    results = {
+        name: {key: statistics.median(turn[name][key] for turn in turns) for key in figures}
+        for name, figures in turns[0].items()
+    }
     ours, ticking, prompt, floor = results.values()
 
     heading(f"A command to the frame that shows it, {CLIENTS} clients")
