@@ -59,6 +59,10 @@ def undisturbed(check, is_right):
     return check()
 
 
+def gives(verdicts):
+    return lambda result: result.verdicts == verdicts
+
+
 def is_clean(least_passed):
     return lambda result: not result.fails and result.report["counts"]["pass"] >= least_passed
 
@@ -172,7 +176,7 @@ def test_a_fault_or_a_reading_gets_its_own_verdict_and_spoils_no_other(lab, quir
         arguments = [role, "--run", f"{quirky}/{role} {{port}} {quirk}"]
         arguments += ["--keys", KEYS] * (role == "client")
         arguments += ["--case", ",".join(expected[peer])]
-        return undisturbed(lambda: lab(*arguments), lambda r: r.verdicts == expected[peer]).verdicts
+        return undisturbed(lambda: lab(*arguments), gives(expected[peer])).verdicts
 
     assert dict(zip(expected, together(verdicts, expected), strict=True)) == expected
 
@@ -197,18 +201,24 @@ def test_expiry_faults_are_caught_by_the_slow_cases(lab, quirky):
 
 def test_a_crash_is_one_result_and_the_server_is_started_again(lab, quirky):
     command = f"{quirky}/server {{port}} null-token"
-    result = lab("server", "--run", command, "--case", "empty-command", "--case", "long-command")
-    assert result.verdicts == {"empty-command": "fail", "long-command": "pass"}
+    cases = ("--case", "empty-command", "--case", "long-command")
+    expected = {"empty-command": "fail", "long-command": "pass"}
+    result = undisturbed(lambda: lab("server", "--run", command, *cases), gives(expected))
+    assert result.verdicts == expected
     crash = result.cases["empty-command"]
     assert ("SIGSEGV" in crash["summary"], "strtok" in crash["cause"]) == (True, True)
     assert any(line["data"] == "^$" for line in crash["exchanges"])
 
 
 def test_without_run_a_crash_leaves_the_rest_untested(lab, quirky, start):
-    port = free_port()
-    start([quirky / "server", port, "null-token"]).expect("listening")
-    result = lab("server", f"{LOOPBACK}:{port}", "--case", "empty-command,long-command")
-    assert result.verdicts == {"empty-command": "fail", "long-command": "untested"}
+    def check():
+        port = free_port()
+        start([quirky / "server", port, "null-token"]).expect("listening")
+        return lab("server", f"{LOOPBACK}:{port}", "--case", "empty-command,long-command")
+
+    expected = {"empty-command": "fail", "long-command": "untested"}
+    result = undisturbed(check, gives(expected))
+    assert result.verdicts == expected
     assert "died in server.empty-command" in result.cases["long-command"]["summary"]
 
 
@@ -232,7 +242,8 @@ def test_it_waits_for_a_client_that_a_person_starts(start, careful, tmp_path):
 def test_a_peers_bytes_stay_text_in_every_output(lab, quirky, tmp_path):
     page, junit = tmp_path / "report.html", tmp_path / "report.xml"
     command = f"{quirky}/server {{port}} markup"
-    result = lab("server", "--run", command, "--case", "ascii,go", "--html", page, "--junit", junit)
+    arguments = ("server", "--run", command, "--case", "ascii,go", "--html", page, "--junit", junit)
+    result = undisturbed(lambda: lab(*arguments), gives({"go": "pass", "ascii": "fail"}))
     assert r"^<b>\x1b[2J[red]=1\xff$" in result.stdout
     assert "\x1b" not in result.stdout
     html = page.read_text(encoding="utf-8")
