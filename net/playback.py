@@ -14,6 +14,8 @@ from net.traffic import SIGNATURE, VERSION
 
 #: A read of 4 MiB, with every byte escaped, fits.
 LONGEST_LINE = 32 * 1024 * 1024
+#: A seek back into a gap lands this long before it, or playing on would cross it again at once.
+BEFORE_A_GAP_SECONDS = 5.0
 
 
 @dataclass(eq=False)

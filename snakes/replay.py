@@ -6,14 +6,12 @@ import contextlib
 from pathlib import Path
 
 from net.cli import Failure
-from net.playback import Conversation, read_log
+from net.playback import BEFORE_A_GAP_SECONDS, Conversation, read_log
 from snakes import wire
 from snakes.session import Session
 
 #: How long a result stays before the next game is shown.
 RESULT_SECONDS = 2.0
-#: A seek back into a gap lands this long before it, or playing on would cross it again at once.
-BEFORE_A_GAP_SECONDS = 5.0
 
 
 class Replay:

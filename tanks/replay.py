@@ -7,7 +7,7 @@ from pathlib import Path
 
 import protocol
 from net.cli import Failure
-from net.playback import Conversation, read_log
+from net.playback import BEFORE_A_GAP_SECONDS, Conversation, read_log
 from protocol import Framer, Kind
 from tanks.extensions import OBJECTS_VERB
 from tanks.session import Manners, Session
@@ -18,8 +18,6 @@ RUN_UP_SECONDS = 2.0
 SAMPLED_MAPS = 300
 #: A stopping server's connections end a moment apart, which is no reason to change the view.
 LINGER_SECONDS = 1.0
-#: A seek back into a gap lands this long before it, or playing on would cross it again at once.
-BEFORE_A_GAP_SECONDS = 5.0
 
 
 class Viewpoint:

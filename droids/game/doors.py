@@ -100,7 +100,7 @@ def deliver(realm: Realm, fortress: Fortress, sender: int, letter: Letter) -> No
 def _view(fortress: Fortress, asker: str, room: Room | None) -> Answer:
     if room is None:
         return Answer(asker, "bad_address")
-    is_dark = any(item.armed and item.kind == "darkener" for item in room.items)
+    is_dark = room.is_dark
     colours = [] if is_dark else [fortress.droids[each].colours for each in room.droids[:64]]
     return Answer(asker, "done", maps.sight_of(fortress, room, not is_dark), colours)
 

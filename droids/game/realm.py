@@ -91,8 +91,7 @@ class Realm:
         return next((item for item in droid.items if item.kind == kind), None)
 
     def is_blind(self, room: Room, droid: Droid) -> bool:
-        is_dark = any(item.armed and item.kind == "darkener" for item in room.items)
-        return is_dark and not self.carries(droid, "infrared")
+        return room.is_dark and not self.carries(droid, "infrared")
 
     def droids_seen(self, fortress: Fortress, droid: Droid) -> list[Droid]:
         room = fortress.rooms[droid.room]

@@ -84,6 +84,10 @@ class Room(Struct):
     droids: list[Id] = []
     messages: Annotated[list[Message], Meta(max_length=MOST_MESSAGES)] = []
 
+    @property
+    def is_dark(self) -> bool:
+        return any(item.armed and item.kind == "darkener" for item in self.items)
+
 
 class Corridor(Struct):
     origin: Count
